@@ -17,7 +17,7 @@
 #include <system_error>
 #include <utility>
 
-#include "sim/report/journal.h"
+#include "sim/journal/journal.h"
 
 namespace simtcheck::cli {
 namespace {

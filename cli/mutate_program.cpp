@@ -3,8 +3,8 @@
 
 #include "cli/launcher.h"
 #include "cli/mutate_subject.h"
-#include "sim/report/names.h"
-#include "sim/report/text.h"
+#include "sim/base/names.h"
+#include "sim/text/text.h"
 
 namespace simtcheck::cli {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "sim/report/text.h"
+#include "sim/text/text.h"
 
 namespace simtcheck::cli {
 namespace {

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/report/outcome.h"
+#include "sim/base/outcome.h"
 
 namespace simtcheck::cli {
 

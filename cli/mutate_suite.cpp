@@ -7,7 +7,7 @@
 #include "fuzz/campaign/dispatcher.h"
 #include "fuzz/campaign/interrupt.h"
 #include "fuzz/campaign/worker.h"
-#include "sim/report/text.h"
+#include "sim/text/text.h"
 
 namespace simtcheck::cli {
 namespace {

@@ -7,8 +7,8 @@
 #include "cli/launcher.h"
 #include "cli/simulator_options.h"
 #include "fuzz/campaign/files.h"
-#include "sim/report/names.h"
-#include "sim/report/text.h"
+#include "sim/base/names.h"
+#include "sim/text/text.h"
 
 namespace simtcheck::cli {
 namespace {
@@ -25,31 +25,13 @@ struct Request {
   std::string json_file;
 };
 
-struct Count {
-  const char* name;
-  uint64_t ProfiledLine::*member;
-};
-
-constexpr std::array<Count, 8> kCounts{{{"instructions", &ProfiledLine::instructions},
-                                        {"idle_lanes", &ProfiledLine::idle_lanes},
-                                        {"shared_requests", &ProfiledLine::shared_requests},
-                                        {"bank_conflicts", &ProfiledLine::bank_conflicts},
-                                        {"global_requests", &ProfiledLine::global_requests},
-                                        {"global_sectors", &ProfiledLine::global_sectors},
-                                        {"lane_loads", &ProfiledLine::lane_loads},
-                                        {"lane_stores", &ProfiledLine::lane_stores}}};
-
-void add(ProfiledLine& sum, const ProfiledLine& row) {
-  for (const Count& count : kCounts) sum.*count.member += row.*count.member;
-}
-
 Profile by_source_line(const std::vector<ProfiledLine>& rows, const std::string& kernels) {
   std::map<std::tuple<std::string, std::string, uint32_t>, ProfiledLine> lines;
   for (const ProfiledLine& row : rows) {
     const sim::SourceLine& source = row.source;
     const auto [line, is_new] =
         lines.try_emplace({row.kernel, source.file, source.file.empty() ? source.ptx_line : source.line}, row);
-    if (!is_new) add(line->second, row);
+    if (!is_new) sim::add(line->second.counts, row.counts);
   }
   Profile profile;
   for (const auto& [key, line] : lines) profile[line.kernel].push_back(line);
@@ -57,7 +39,7 @@ Profile by_source_line(const std::vector<ProfiledLine>& rows, const std::string&
   return profile;
 }
 
-std::string table_row(const ProfiledLine& line, const std::string& label) {
+std::string table_row(const Counts& line, const std::string& label) {
   const auto unless_zero = [](uint64_t base, const std::string& text) { return base == 0 ? "-" : text; };
   const double idle = 100.0 * line.idle_lanes / (32.0 * std::max<uint64_t>(line.instructions, 1));
   const double sectors = 1.0 * line.global_sectors / std::max<uint64_t>(line.global_requests, 1);
@@ -70,13 +52,13 @@ std::string table_row(const ProfiledLine& line, const std::string& label) {
 
 std::string table(const std::string& kernel, const std::vector<ProfiledLine>& lines, size_t top) {
   std::vector<const ProfiledLine*> shown;
-  ProfiledLine total;
+  Counts total;
   for (const ProfiledLine& line : lines) {
     shown.push_back(&line);
-    add(total, line);
+    sim::add(total, line.counts);
   }
   std::ranges::stable_sort(shown, std::greater(), [](const ProfiledLine* line) {
-    return line->instructions + line->bank_conflicts + line->global_sectors;
+    return line->counts.instructions + line->counts.bank_conflicts + line->counts.global_sectors;
   });
   shown.resize(std::min(top, shown.size()));
   std::ranges::sort(shown);
@@ -84,7 +66,7 @@ std::string table(const std::string& kernel, const std::vector<ProfiledLine>& li
   std::string text = fmt::format("\n{}\n", sim::short_name(kernel));
   text += "          warp   idle     shared       bank     global sectors/\n";
   text += "  instructions  lanes   requests  conflicts   requests  request\n";
-  for (const ProfiledLine* line : shown) text += table_row(*line, sim::excerpt(line->source));
+  for (const ProfiledLine* line : shown) text += table_row(line->counts, sim::excerpt(line->source));
   const size_t hidden = lines.size() - shown.size();
   return text +
          table_row(total, hidden == 0 ? "in all" : fmt::format("in all, with {} cheaper lines (see --top)", hidden));
@@ -99,7 +81,7 @@ std::string to_json(const Profile& profile, const Request& request, const Launch
                {"file", line.source.file},
                {"line", line.source.line},
                {"ptx_line", line.source.ptx_line}};
-      for (const Count& count : kCounts) row[count.name] = line.*count.member;
+      for (const sim::NamedCount& count : sim::kCounts) row[count.name] = line.counts.*count.member;
       rows.push_back(std::move(row));
     }
   }

@@ -13,9 +13,9 @@
 #include "cli/simulator_options.h"
 #include "fuzz/coverage/coverage.h"
 #include "fuzz/schedule/story.h"
-#include "sim/report/names.h"
-#include "sim/report/run_report.h"
-#include "sim/report/text.h"
+#include "runner/run_report.h"
+#include "sim/base/names.h"
+#include "sim/text/text.h"
 
 namespace simtcheck::cli {
 namespace {

@@ -9,8 +9,8 @@
 
 #include "fuzz/schedule/shrink.h"
 #include "fuzz/schedule/story.h"
-#include "sim/report/json.h"
-#include "sim/report/text.h"
+#include "sim/journal/json.h"
+#include "sim/text/text.h"
 
 namespace simtcheck::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "cli/launcher.h"
-#include "sim/report/run_report.h"
+#include "runner/run_report.h"
 
 namespace simtcheck::cli {
 

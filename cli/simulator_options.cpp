@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "sim/report/names.h"
-#include "sim/report/suppressions.h"
+#include "sim/base/names.h"
+#include "sim/journal/suppressions.h"
 
 namespace simtcheck::cli {
 namespace {

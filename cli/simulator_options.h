@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "sim/report/options.h"
+#include "sim/base/options.h"
 
 namespace CLI {
 class Option;

@@ -1,7 +1,7 @@
 #include "fuzz/campaign/case_file.h"
 
 #include "fuzz/campaign/json_reader.h"
-#include "sim/report/json.h"
+#include "sim/journal/json.h"
 
 namespace simtcheck::fuzz {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <set>
 
-#include "sim/report/names.h"
-#include "sim/report/text.h"
+#include "sim/base/names.h"
+#include "sim/text/text.h"
 
 namespace simtcheck::fuzz {
 namespace {

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "fuzz/campaign/report.h"
-#include "sim/report/text.h"
+#include "sim/text/text.h"
 
 namespace simtcheck::fuzz {
 namespace {

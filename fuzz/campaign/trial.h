@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "fuzz/suite/protocol.h"
-#include "sim/report/outcome.h"
+#include "sim/base/outcome.h"
 
 namespace simtcheck::fuzz {
 

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "fuzz/campaign/failure.h"
-#include "sim/report/json.h"
+#include "sim/journal/json.h"
 
 namespace simtcheck::fuzz {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "fuzz/schedule/budget.h"
-#include "sim/report/outcome.h"
+#include "sim/base/outcome.h"
 
 namespace simtcheck::fuzz {
 

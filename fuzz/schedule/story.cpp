@@ -5,8 +5,8 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "sim/report/names.h"
-#include "sim/report/text.h"
+#include "sim/base/names.h"
+#include "sim/text/text.h"
 
 namespace simtcheck::fuzz {
 namespace {

@@ -4,7 +4,7 @@ add_library(simtcheck_harness STATIC ${sources})
 add_library(simtcheck::harness ALIAS simtcheck_harness)
 set_target_properties(simtcheck_harness PROPERTIES EXPORT_NAME harness)
 target_include_directories(simtcheck_harness
-  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/fuzz/include>
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/fuzz/include> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/sim/base/include>
   PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(simtcheck_harness SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(simtcheck_harness PRIVATE

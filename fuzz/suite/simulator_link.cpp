@@ -2,25 +2,14 @@
 
 #include <dlfcn.h>
 
-#include <array>
 #include <stdexcept>
 
 #include "fuzz/suite/fields.h"
-#include "sim/report/names.h"
+#include "sim/base/counts.h"
+#include "sim/base/names.h"
 
 namespace simtcheck {
 namespace {
-
-constexpr std::array<std::pair<const char*, uint64_t Counts::*>, 8> kCounts{{
-    {"instructions", &Counts::instructions},
-    {"idle_lanes", &Counts::idle_lanes},
-    {"shared_requests", &Counts::shared_requests},
-    {"bank_conflicts", &Counts::bank_conflicts},
-    {"global_requests", &Counts::global_requests},
-    {"global_sectors", &Counts::global_sectors},
-    {"lane_loads", &Counts::lane_loads},
-    {"lane_stores", &Counts::lane_stores},
-}};
 
 void change_options(fuzz::SimulatorLink& link, const std::string& options, const fuzz::Json& change) {
   if (fuzz::Json::parse(link.outcome()).at("launches") != 0)
@@ -35,8 +24,7 @@ void change_options(fuzz::SimulatorLink& link, const std::string& options, const
 Counts Profile::total(std::string_view kernel) const {
   Counts sum;
   for (const Line& line : lines) {
-    if (line.kernel.find(kernel) == std::string::npos) continue;
-    for (const auto& [name, count] : kCounts) sum.*count += line.counts.*count;
+    if (line.kernel.find(kernel) != std::string::npos) sim::add(sum, line.counts);
   }
   return sum;
 }
@@ -68,7 +56,7 @@ Profile SimulatorLink::profile() const {
     const Json& source = entry.at("source");
     Profile::Line line{entry.value("kernel", ""), source.value("file", ""), source.value("line", 0U),
                        source.value("ptx_text", "")};
-    for (const auto& [name, count] : kCounts) line.counts.*count = entry.value(name, uint64_t{0});
+    for (const auto& [name, count] : sim::kCounts) line.counts.*count = entry.value(name, uint64_t{0});
     profile.lines.push_back(std::move(line));
   }
   return profile;

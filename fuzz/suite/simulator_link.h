@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "sim/report/control.h"
+#include "sim/journal/control.h"
 #include "simtcheck/simulator.h"
 
 namespace simtcheck::fuzz {

@@ -1,2 +1,2 @@
 pkg_check_modules(SIMTCHECK_COMPRESSION REQUIRED IMPORTED_TARGET GLOBAL libzstd liblz4)
-simtcheck_add_internal_library(simtcheck_binary PkgConfig::SIMTCHECK_COMPRESSION)
+simtcheck_add_internal_library(simtcheck_binary simtcheck_base PkgConfig::SIMTCHECK_COMPRESSION)

@@ -11,8 +11,8 @@
 #include <optional>
 #include <string_view>
 
+#include "sim/base/refused.h"
 #include "sim/binary/readable.h"
-#include "sim/report/refused.h"
 
 namespace simtcheck::sim::binary {
 namespace {

@@ -3,7 +3,7 @@
 #include <fstream>
 #include <string>
 
-#include "sim/report/refused.h"
+#include "sim/base/refused.h"
 
 namespace simtcheck::sim::binary {
 

@@ -6,8 +6,8 @@
 
 #include <cstdint>
 
+#include "sim/base/finding.h"
 #include "sim/memory/global_memory.h"
-#include "sim/report/finding.h"
 
 namespace simtcheck::sim {
 

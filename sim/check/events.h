@@ -9,9 +9,10 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/base/finding.h"
+#include "sim/base/stream_clock.h"
 #include "sim/isa/instruction.h"
 #include "sim/memory/region.h"
-#include "sim/report/finding.h"
 
 namespace simtcheck::sim {
 
@@ -32,9 +33,6 @@ struct Site {
   bool async = false;        // A half of a cp.async, in flight until its thread waits for it.
   SourceLine source;
 };
-
-// For each stream, how many of its operations are over. Streams past the end count 0.
-using StreamClock = std::vector<uint32_t>;
 
 // A launch, copy, memset, free or host function. One `after` another is ordered after all that the other did.
 struct StreamOperation {

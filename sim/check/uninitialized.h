@@ -9,9 +9,9 @@
 #include <tuple>
 #include <vector>
 
+#include "sim/base/finding_sink.h"
 #include "sim/check/events.h"
 #include "sim/memory/defined_bytes.h"
-#include "sim/report/finding_sink.h"
 
 namespace simtcheck::sim {
 

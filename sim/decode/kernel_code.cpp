@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "sim/base/refused.h"
 #include "sim/decode/lowering.h"
 #include "sim/decode/passes.h"
 #include "sim/mutate/mutate.h"
-#include "sim/report/refused.h"
 
 namespace simtcheck::sim {
 namespace {

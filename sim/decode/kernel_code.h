@@ -10,9 +10,9 @@
 #include <tuple>
 #include <vector>
 
+#include "sim/base/outcome.h"
 #include "sim/decode/code.h"
 #include "sim/decode/program.h"
-#include "sim/report/outcome.h"
 
 namespace simtcheck::sim {
 

@@ -6,8 +6,8 @@
 #include <queue>
 #include <unordered_set>
 
+#include "sim/base/refused.h"
 #include "sim/decode/passes.h"
-#include "sim/report/refused.h"
 
 namespace simtcheck::sim {
 namespace {

@@ -1,10 +1,10 @@
 // Branches, calls, the stack, and the instructions that only steer the hardware.
 #include <fmt/core.h>
 
+#include "sim/base/refused.h"
 #include "sim/decode/lowering.h"
 #include "sim/exec/handlers.h"
 #include "sim/exec/system_calls.h"
-#include "sim/report/refused.h"
 
 namespace simtcheck::sim {
 namespace {

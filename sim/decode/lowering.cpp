@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "sim/base/refused.h"
 #include "sim/decode/fuse.h"
 #include "sim/decode/unsupported.h"
 #include "sim/exec/handlers.h"
 #include "sim/ptx/target.h"
-#include "sim/report/refused.h"
 
 namespace simtcheck::sim {
 

@@ -5,9 +5,9 @@
 #include <charconv>
 #include <utility>
 
+#include "sim/base/refused.h"
 #include "sim/decode/lowering.h"
 #include "sim/exec/special_registers.h"
-#include "sim/report/refused.h"
 
 namespace simtcheck::sim {
 

@@ -4,9 +4,9 @@
 
 #include <cstring>
 
+#include "sim/base/refused.h"
 #include "sim/exec/handlers.h"
 #include "sim/exec/spin.h"
-#include "sim/report/refused.h"
 
 namespace simtcheck::sim {
 namespace {

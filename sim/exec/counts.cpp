@@ -55,8 +55,8 @@ void add_instruction_counts(const KernelCode& code, std::vector<ProfiledLine>& p
                              profile.back().source.line == source.line && profile.back().source.file == source.file;
       if (!same_line)
         profile.push_back({.kernel = std::string(code.entry().function->name), .source = std::move(source)});
-      profile.back().instructions += info.counts.runs;
-      profile.back().idle_lanes += kWarpSize * info.counts.runs - info.counts.lanes;
+      profile.back().counts.instructions += info.counts.runs;
+      profile.back().counts.idle_lanes += kWarpSize * info.counts.runs - info.counts.lanes;
     }
   }
 }

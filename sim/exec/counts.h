@@ -1,8 +1,8 @@
 // Turns the interpreter's counts for each step into coverage and a profile.
 #pragma once
 
+#include "sim/base/outcome.h"
 #include "sim/decode/kernel_code.h"
-#include "sim/report/outcome.h"
 
 namespace simtcheck::sim {
 

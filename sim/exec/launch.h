@@ -7,7 +7,7 @@
 
 #include "sim/decode/kernel_code.h"
 #include "sim/exec/block.h"
-#include "sim/exec/device.h"
+#include "sim/exec/system.h"
 
 namespace simtcheck::sim {
 

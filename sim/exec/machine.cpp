@@ -1,8 +1,8 @@
 #include "sim/exec/machine.h"
 
+#include "sim/base/refused.h"
 #include "sim/check/race/race_checker.h"
 #include "sim/exec/spin.h"
-#include "sim/report/refused.h"
 
 namespace simtcheck::sim {
 

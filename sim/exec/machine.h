@@ -43,8 +43,6 @@ struct Context : Registers {
 
 inline Context& context_of(Registers& registers) { return static_cast<Context&>(registers); }
 inline const Step& step_of(const Instruction& instruction) { return static_cast<const Step&>(instruction); }
-inline int first_lane(LaneMask lanes) { return __builtin_ctz(lanes); }  // There must be one.
-inline LaneMask lane_bit(int lane) { return LaneMask{1} << lane; }
 
 // The signs of life that the step budgets go by.
 struct Progress {

@@ -5,7 +5,7 @@
 
 #include <fstream>
 
-#include "sim/report/refused.h"
+#include "sim/base/refused.h"
 
 namespace simtcheck::sim {
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "sim/base/options.h"
 #include "sim/decode/kernel_code.h"
-#include "sim/report/options.h"
 
 namespace simtcheck::sim {
 

@@ -8,23 +8,6 @@
 #include "sim/exec/spin.h"
 
 namespace simtcheck::sim {
-namespace {
-
-uint32_t at(const StreamClock& clock, size_t stream) { return stream < clock.size() ? clock[stream] : 0; }
-
-void join(StreamClock& clock, const StreamClock& other) {
-  clock.resize(std::max(clock.size(), other.size()));
-  for (size_t stream = 0; stream < other.size(); ++stream) clock[stream] = std::max(clock[stream], other[stream]);
-}
-
-bool covers(const StreamClock& clock, const StreamClock& other) {
-  for (size_t stream = 0; stream < other.size(); ++stream) {
-    if (other[stream] > at(clock, stream)) return false;
-  }
-  return true;
-}
-
-}  // namespace
 
 // A number can be used again once the host is ordered after all that it had, for then that order adds nothing.
 uint32_t Streams::create() {

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "sim/base/refused.h"
 #include "sim/check/bounds.h"
 #include "sim/exec/device_printf.h"
 #include "sim/exec/handlers.h"
 #include "sim/exec/request.h"
 #include "sim/exec/spin.h"
-#include "sim/report/refused.h"
 
 namespace simtcheck::sim {
 namespace {

@@ -1,8 +1,8 @@
 // Copies, memsets and frees, each carried out at once when its stream gets to it.
 #pragma once
 
-#include "sim/exec/device.h"
 #include "sim/exec/machine.h"
+#include "sim/exec/system.h"
 
 namespace simtcheck::sim {
 

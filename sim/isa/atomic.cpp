@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <functional>
 
+#include "sim/base/refused.h"
 #include "sim/isa/half.h"
 #include "sim/isa/lanewise.h"
-#include "sim/report/refused.h"
 
 namespace simtcheck::sim::isa {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <string>
 
-#include "sim/report/refused.h"
+#include "sim/base/refused.h"
 
 namespace simtcheck::sim::isa {
 namespace {

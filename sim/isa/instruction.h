@@ -2,25 +2,12 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 
+#include "sim/base/lanes.h"
+
 namespace simtcheck::sim {
-
-constexpr int kWarpSize = 32;
-using LaneMask = uint32_t;
-constexpr LaneMask kAllLanes = ~LaneMask{0};
-
-// `for (int lane : EachLane{mask})`
-struct EachLane {
-  LaneMask rest;
-  EachLane begin() const { return *this; }
-  EachLane end() const { return {0}; }
-  int operator*() const { return std::countr_zero(rest); }
-  void operator++() { rest &= rest - 1; }
-  bool operator==(const EachLane&) const = default;
-};
 
 // A register's place: a byte offset that is a multiple of 4, plus the number of its bank.
 enum class Slot : uint32_t {};

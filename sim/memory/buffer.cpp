@@ -7,7 +7,7 @@
 #include <cstring>
 #include <new>
 
-#include "sim/report/refused.h"
+#include "sim/base/refused.h"
 
 namespace simtcheck::sim {
 namespace {

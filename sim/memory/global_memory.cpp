@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "sim/report/refused.h"
+#include "sim/base/refused.h"
 
 namespace simtcheck::sim {
 

@@ -5,7 +5,7 @@
 #include <limits>
 #include <map>
 
-#include "sim/report/finding.h"
+#include "sim/base/finding.h"
 
 namespace simtcheck::sim {
 

@@ -6,8 +6,8 @@
 #include <memory>
 #include <string_view>
 
+#include "sim/base/finding.h"
 #include "sim/ptx/syntax.h"
-#include "sim/report/finding.h"
 
 namespace simtcheck::sim {
 

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/base/outcome.h"
 #include "sim/ptx/syntax.h"
-#include "sim/report/outcome.h"
 
 namespace simtcheck::sim {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/report/outcome.h"
+#include "sim/base/outcome.h"
 
 namespace simtcheck::sim {
 

@@ -79,8 +79,8 @@ uint32_t sectors(const Request& request) {
 void Profiler::on_request(std::string_view kernel, const Request& request) {
   const Site& site = *request.site;
   const auto [entry, is_new] = rows_.try_emplace({site.id, kernel});
-  ProfiledLine& row = entry->second;
-  if (is_new) row = {.kernel = std::string(kernel), .source = site.source};
+  if (is_new) entry->second = {.kernel = std::string(kernel), .source = site.source};
+  Counts& row = entry->second.counts;
 
   if (site.effect != Effect::write) row.lane_loads += std::popcount(request.lanes);
   if (site.effect != Effect::read) row.lane_stores += std::popcount(request.lanes);

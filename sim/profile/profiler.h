@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/base/outcome.h"
 #include "sim/check/events.h"
-#include "sim/report/outcome.h"
 
 namespace simtcheck::sim {
 

@@ -1,1 +1,1 @@
-simtcheck_add_internal_library(simtcheck_ptx)
+simtcheck_add_internal_library(simtcheck_ptx simtcheck_base)

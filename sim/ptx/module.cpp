@@ -4,13 +4,13 @@
 #include <charconv>
 #include <unordered_map>
 
+#include "sim/base/refused.h"
 #include "sim/ptx/constant.h"
 #include "sim/ptx/declaration.h"
 #include "sim/ptx/limits.h"
 #include "sim/ptx/scanner.h"
 #include "sim/ptx/syntax.h"
 #include "sim/ptx/target.h"
-#include "sim/report/refused.h"
 
 namespace simtcheck::sim::ptx {
 namespace {

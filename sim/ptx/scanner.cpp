@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "sim/base/refused.h"
 #include "sim/ptx/limits.h"
-#include "sim/report/refused.h"
 
 namespace simtcheck::sim::ptx {
 namespace {

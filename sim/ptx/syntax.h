@@ -13,7 +13,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/report/finding.h"
+#include "sim/base/finding.h"
 
 namespace simtcheck::sim::ptx {
 

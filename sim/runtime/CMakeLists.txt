@@ -19,7 +19,7 @@ target_precompile_headers(simtcheck_runtime PRIVATE <cuda_runtime_api.h> <algori
                           <set> <string> <variant> <fmt/core.h>)
 target_include_directories(simtcheck_runtime PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(simtcheck_runtime SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-target_link_libraries(simtcheck_runtime PRIVATE fmt::fmt PkgConfig::libdw)
+target_link_libraries(simtcheck_runtime PRIVATE simtcheck_base PkgConfig::libdw)
 
 find_file(SIMTCHECK_CUDA_H cuda.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH REQUIRED)
 add_custom_command(
@@ -34,7 +34,7 @@ add_custom_command(
 add_library(simtcheck_sim SHARED unsupported_functions.cpp)
 target_compile_options(simtcheck_sim PRIVATE -O0)
 target_link_libraries(simtcheck_sim PRIVATE simtcheck_runtime simtcheck_exec simtcheck_binary simtcheck_ptx
-                      simtcheck_report simtcheck_loader Threads::Threads)
+                      simtcheck_journal simtcheck_loader Threads::Threads)
 target_link_options(simtcheck_sim PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
                     LINKER:-Bsymbolic,-z,defs,-z,nodelete,--wrap=__cxa_atexit,--undefined=__gmon_start__)
 set_target_properties(simtcheck_sim PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map BUILD_RPATH "")

@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "sim/check/events.h"
+#include "sim/base/stream_clock.h"
 #include "sim/runtime/entry.h"
 
 namespace simtcheck::sim::runtime {

@@ -9,7 +9,7 @@ namespace simtcheck::sim::runtime {
 
 Graph::~Graph() {
   if (epoch_ != simulation().epoch()) return;  // The device has dropped them.
-  for (const Device::Stream queue : side_queues_) device().destroy_stream(queue);
+  for (const System::Stream queue : side_queues_) device().destroy_stream(queue);
 }
 
 Node& Graph::member(cudaGraphNode_t handle) {
@@ -74,15 +74,15 @@ std::vector<Node*> Graph::in_order() const {
   return order;
 }
 
-Device::Stream Graph::side_queue(size_t index) {
+System::Stream Graph::side_queue(size_t index) {
   epoch_ = simulation().epoch();
   if (index == side_queues_.size()) side_queues_.push_back(device().create_stream());
   return side_queues_[index];
 }
 
-void Graph::enqueue(Device::Stream queue) {
+void Graph::enqueue(System::Stream queue) {
   struct Queued {
-    std::optional<Device::Stream> open_queue;  // Set while the node is the last on its queue.
+    std::optional<System::Stream> open_queue;  // Set while the node is the last on its queue.
     StreamClock clock;
   };
   device().order_after(queue, last_launch_);  // Launches of one graph never overlap.
@@ -90,7 +90,7 @@ void Graph::enqueue(Device::Stream queue) {
   std::unordered_map<const Node*, Queued> queued;
   size_t side_queues = 0;
   for (const Node* node : in_order()) {
-    std::optional<Device::Stream> chosen;
+    std::optional<System::Stream> chosen;
     StreamClock after = start;
     if (queued.empty()) chosen = queue;
     for (const Node* dependency : node->after) {

@@ -33,15 +33,15 @@ struct Graph : ObjectWith<cudaGraph_t> {
   // Every node after its dependencies. Fails if they form a cycle, here or in a child graph.
   std::vector<Node*> in_order() const;
   // Queues every node after what `queue` holds, and what follows on `queue` after every node.
-  void enqueue(Device::Stream queue);
+  void enqueue(System::Stream queue);
 
   std::vector<std::unique_ptr<Node>> nodes;  // Oldest first.
 
  private:
-  Device::Stream side_queue(size_t index);
+  System::Stream side_queue(size_t index);
 
   // Branches run on these, so that nothing orders them but the graph's own edges.
-  std::vector<Device::Stream> side_queues_;
+  std::vector<System::Stream> side_queues_;
   uint64_t epoch_ = 0;
   StreamClock last_launch_;
 };

@@ -9,8 +9,8 @@
 #include <filesystem>
 #include <memory>
 
+#include "sim/base/names.h"
 #include "sim/ptx/syntax.h"
-#include "sim/report/names.h"
 #include "sim/runtime/modules.h"
 
 namespace simtcheck::sim::runtime {

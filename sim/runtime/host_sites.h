@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "sim/report/finding.h"
+#include "sim/base/finding.h"
 
 namespace simtcheck::sim::runtime {
 

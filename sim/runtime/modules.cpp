@@ -4,8 +4,8 @@
 
 #include <utility>
 
+#include "sim/base/names.h"
 #include "sim/binary/fatbin.h"
-#include "sim/report/names.h"
 #include "sim/runtime/h100.h"
 #include "sim/runtime/simulation.h"
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "sim/exec/device.h"
+#include "sim/exec/system.h"
 
 namespace simtcheck::sim::runtime {
 

@@ -6,9 +6,9 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "sim/report/text.h"
 #include "sim/runtime/context.h"
 #include "sim/runtime/waiting.h"
+#include "sim/text/text.h"
 
 namespace simtcheck::sim::runtime {
 namespace {
@@ -51,7 +51,7 @@ void refuse_here(const std::string& message) {
   throw Refused(message, simulation().sites().resolve(current_call().site));
 }
 
-Device& Simulation::device() {
+System& Simulation::device() {
   if (!device_) start(journal_ ? journal_->read_options() : Options{});
   return *device_;
 }
@@ -63,7 +63,7 @@ void Simulation::start(const Options& options) {
   owner_ = getpid();
   device_lost_ = false;
   if (!device_) {
-    device_ = std::make_unique<Device>(*this);
+    device_ = std::make_unique<System>(*this);
     // Registered late, so it runs before most of the program's objects go.
     on_exit([](int, void*) { host_api("exit", [] { simulation().finish_work(); }); }, nullptr);
     if (!controlled_ && (options.record || options.coverage)) publish_totals_on_abort();

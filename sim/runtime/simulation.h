@@ -5,10 +5,10 @@
 
 #include <optional>
 
-#include "sim/exec/device.h"
-#include "sim/report/finding_log.h"
-#include "sim/report/journal.h"
-#include "sim/report/refused.h"
+#include "sim/base/refused.h"
+#include "sim/exec/system.h"
+#include "sim/journal/finding_log.h"
+#include "sim/journal/journal.h"
 #include "sim/runtime/entry.h"
 #include "sim/runtime/host_sites.h"
 
@@ -19,7 +19,7 @@ namespace simtcheck::sim::runtime {
 class Simulation final : public FindingSink {
  public:
   // Made on first use, so that a shell or a test driver that inherits the simulator pays nothing for it.
-  Device& device();
+  System& device();
   bool has_device() const { return device_ != nullptr; }
   const Options& options() const { return options_; }
   HostSites& sites() { return sites_; }
@@ -51,7 +51,7 @@ class Simulation final : public FindingSink {
   [[noreturn]] void stop(int status) const;
 
   const std::optional<Journal> journal_ = Journal::from_environment();
-  std::unique_ptr<Device> device_;
+  std::unique_ptr<System> device_;
   pid_t owner_ = 0;  // A forked child has a copy of the device, and must not report it again.
   Options options_;
   FindingLog log_;
@@ -64,7 +64,7 @@ class Simulation final : public FindingSink {
 };
 
 Simulation& simulation();
-inline Device& device() { return simulation().device(); }
+inline System& device() { return simulation().device(); }
 
 // The runtime call under way, and where the program made it.
 Call current_call();

@@ -5,13 +5,8 @@
 
 namespace simtcheck::sim::runtime {
 
-void join(StreamClock& into, const StreamClock& other) {
-  into.resize(std::max(into.size(), other.size()));
-  for (size_t i = 0; i < other.size(); ++i) into[i] = std::max(into[i], other[i]);
-}
-
 Stream& create_stream(unsigned flags) {
-  const Device::Stream queue = device().create_stream();
+  const System::Stream queue = device().create_stream();
   auto& created = create<Stream>();
   created.queue = queue;
   created.flags = flags;
@@ -71,7 +66,7 @@ StreamClock Stream::clock() const {
   return all;
 }
 
-void Event::record(Device::Stream queue) {
+void Event::record(System::Stream queue) {
   captured.reset();
   if (!(flags & cudaEventDisableTiming)) {
     nanoseconds = std::make_shared<uint64_t>();

@@ -10,8 +10,6 @@
 
 namespace simtcheck::sim::runtime {
 
-void join(StreamClock& into, const StreamClock& other);
-
 // A place in a graph under capture: the nodes that the next one comes after.
 struct CapturePoint {
   std::shared_ptr<Capture> capture;
@@ -30,7 +28,7 @@ struct Stream : ObjectWith<cudaStream_t, cudaErrorInvalidResourceHandle> {
   // What cudaStreamSynchronize waits for.
   StreamClock clock() const;
 
-  Device::Stream queue = 0;
+  System::Stream queue = 0;
   unsigned flags = cudaStreamDefault;
   int priority = 0;
   std::map<cudaLaunchAttributeID, cudaLaunchAttributeValue> attributes;
@@ -42,7 +40,7 @@ struct Stream : ObjectWith<cudaStream_t, cudaErrorInvalidResourceHandle> {
 };
 
 struct Event : ObjectWith<cudaEvent_t, cudaErrorInvalidResourceHandle> {
-  void record(Device::Stream queue);
+  void record(System::Stream queue);
 
   unsigned flags = 0;
   StreamClock clock;

@@ -1,7 +1,7 @@
 // Host threads and the device: one lock, and the ways in which the device gets to run.
 #pragma once
 
-#include "sim/check/events.h"
+#include "sim/base/stream_clock.h"
 
 namespace simtcheck::sim::runtime {
 

@@ -10,7 +10,7 @@ namespace simtcheck::sim::runtime {
 namespace {
 
 struct Enqueue {
-  Device::Stream queue;
+  System::Stream queue;
   const Call& call;
 
   void operator()(KernelWork& launch) const {
@@ -70,6 +70,6 @@ HostWork host_work(const cudaHostNodeParams& function) {
   return work;
 }
 
-void enqueue(Device::Stream queue, Work work, const Call& call) { std::visit(Enqueue{queue, call}, work); }
+void enqueue(System::Stream queue, Work work, const Call& call) { std::visit(Enqueue{queue, call}, work); }
 
 }  // namespace simtcheck::sim::runtime

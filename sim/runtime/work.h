@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "sim/exec/device.h"
+#include "sim/exec/system.h"
 #include "sim/runtime/entry.h"
 
 namespace simtcheck::sim::runtime {
@@ -88,6 +88,6 @@ HostWork program_callback(std::function<void()> callback);
 HostWork host_work(const cudaHostNodeParams& function);
 
 // Hands the work to one of the device's queues, with no rule of order but the queue's own.
-void enqueue(Device::Stream queue, Work work, const Call& call);
+void enqueue(System::Stream queue, Work work, const Call& call);
 
 }  // namespace simtcheck::sim::runtime

@@ -1,2 +1,2 @@
 find_package(Boost REQUIRED)
-simtcheck_add_internal_library(simtcheck_schedule Boost::headers)
+simtcheck_add_internal_library(simtcheck_schedule simtcheck_base Boost::headers)

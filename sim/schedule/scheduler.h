@@ -13,7 +13,7 @@
 #include <tuple>
 #include <vector>
 
-#include "sim/report/outcome.h"
+#include "sim/base/outcome.h"
 #include "sim/schedule/strategy.h"
 #include "sim/schedule/task.h"
 

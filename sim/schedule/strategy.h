@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include "sim/isa/instruction.h"
+#include "sim/base/lanes.h"
 #include "sim/schedule/task.h"
 
 namespace simtcheck::sim {

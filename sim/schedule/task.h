@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <deque>
 
-#include "sim/report/options.h"
+#include "sim/base/options.h"
 
 namespace simtcheck::sim {
 

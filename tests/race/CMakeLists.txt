@@ -10,7 +10,7 @@ add_executable(litmus litmus.cu)
 add_executable(race_patterns patterns.cu)
 target_compile_options(race_patterns PRIVATE -g)  # For the lines of host calls.
 add_executable(race_programs_test programs_test.cpp)
-target_link_libraries(race_programs_test PRIVATE simtcheck_report GTest::gtest_main)
+target_link_libraries(race_programs_test PRIVATE simtcheck_journal GTest::gtest_main)
 target_compile_definitions(
   race_programs_test
   PRIVATE SIMTCHECK="$<TARGET_FILE:simtcheck>" LITMUS="$<TARGET_FILE:litmus>" PATTERNS="$<TARGET_FILE:race_patterns>"

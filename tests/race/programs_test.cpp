@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/report/text.h"
+#include "sim/text/text.h"
 
 namespace {
 

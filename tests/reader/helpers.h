@@ -7,8 +7,8 @@
 #include <functional>
 #include <sstream>
 
+#include "sim/base/refused.h"
 #include "sim/ptx/syntax.h"
-#include "sim/report/refused.h"
 
 namespace simtcheck::sim {
 

@@ -35,7 +35,7 @@ if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.8)
   runtime_program(too_new builds.cu PROPERTIES CUDA_ARCHITECTURES 120-virtual)
 endif()
 
-simtcheck_add_unit_test(report SOURCES report_test.cpp LIBRARIES simtcheck_report)
+simtcheck_add_unit_test(report SOURCES report_test.cpp LIBRARIES simtcheck_runner)
 add_dependencies(runtime_tests report_test)
 
 foreach(group Behaviours Builds Command Ordering Reports Schedules Suppressions)

@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 
-#include "sim/report/finding_log.h"
-#include "sim/report/json.h"
-#include "sim/report/names.h"
-#include "sim/report/text.h"
+#include "sim/base/names.h"
+#include "sim/journal/finding_log.h"
+#include "sim/journal/json.h"
+#include "sim/text/text.h"
 
 namespace simtcheck::sim {
 namespace {

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "simtcheck/counts.h"
+
 namespace simtcheck {
 
 enum class LaunchOrder : uint8_t { forward, reverse, shuffled };
@@ -14,17 +16,6 @@ struct Device {
   uint32_t multiprocessors = 132;
   uint32_t max_resident_blocks = 0;  // Over the whole device. 0 leaves it to occupancy.
   LaunchOrder launch_order = LaunchOrder::forward;
-};
-
-struct Counts {
-  uint64_t instructions = 0;  // By warps.
-  uint64_t idle_lanes = 0;
-  uint64_t shared_requests = 0;
-  uint64_t bank_conflicts = 0;  // Passes over the banks beyond the fewest that the access's width needs.
-  uint64_t global_requests = 0;
-  uint64_t global_sectors = 0;
-  uint64_t lane_loads = 0;   // From shared or global memory, by threads.
-  uint64_t lane_stores = 0;  // Atomics count as both.
 };
 
 struct Profile {

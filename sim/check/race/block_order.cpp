@@ -4,7 +4,7 @@
 #include <limits>
 #include <utility>
 
-#include "sim/report/refused.h"
+#include "sim/base/refused.h"
 
 namespace simtcheck::sim::race {
 namespace {

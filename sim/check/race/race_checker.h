@@ -8,8 +8,8 @@
 
 #include <memory>
 
+#include "sim/base/finding_sink.h"
 #include "sim/check/events.h"
-#include "sim/report/finding_sink.h"
 
 namespace simtcheck::sim {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <string>
 
-#include "sim/report/text.h"
+#include "sim/text/text.h"
 
 namespace simtcheck::sim::race {
 namespace {

@@ -4,9 +4,9 @@
 #include <set>
 #include <tuple>
 
+#include "sim/base/finding_sink.h"
 #include "sim/check/race/access.h"
 #include "sim/check/race/block_order.h"
-#include "sim/report/finding_sink.h"
 
 namespace simtcheck::sim::race {
 

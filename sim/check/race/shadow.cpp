@@ -2,8 +2,8 @@
 
 #include <utility>
 
+#include "sim/base/refused.h"
 #include "sim/check/race/block_order.h"
-#include "sim/report/refused.h"
 
 namespace simtcheck::sim::race {
 namespace {

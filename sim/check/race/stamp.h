@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "sim/isa/instruction.h"
+#include "sim/base/lanes.h"
 
 namespace simtcheck::sim::race {
 
@@ -38,9 +38,5 @@ struct Mark {
   Epoch before = 0;
   bool operator==(const Mark&) const = default;
 };
-
-constexpr LaneMask lane_bit(int lane) { return LaneMask{1} << lane; }
-// For a mask that is not 0. std::has_single_bit is a library call on the baseline x86-64.
-constexpr bool is_one_lane(LaneMask lanes) { return (lanes & (lanes - 1)) == 0; }
 
 }  // namespace simtcheck::sim::race

@@ -1,7 +1,7 @@
 // What simtcheck's own headers look up at run time.
-#include "sim/report/control.h"
+#include "sim/journal/control.h"
 
-#include "sim/report/json.h"
+#include "sim/journal/json.h"
 #include "sim/runtime/simulation.h"
 #include "sim/runtime/streams.h"
 #include "sim/runtime/waiting.h"

@@ -4,8 +4,8 @@
 #include <fstream>
 #include <set>
 
+#include "sim/base/refused.h"
 #include "sim/isa/lower.h"
-#include "sim/report/refused.h"
 #include "tests/conformance/kernel.h"
 
 namespace {

@@ -5,8 +5,8 @@
 #include <cassert>
 #include <cstring>
 
+#include "sim/base/refused.h"
 #include "sim/binary/fatbin.h"
-#include "sim/report/refused.h"
 
 namespace {
 

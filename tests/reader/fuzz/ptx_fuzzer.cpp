@@ -1,8 +1,8 @@
 // Any text is either read or refused, and what is read is safe for the decoder to index.
 #include <cassert>
 
+#include "sim/base/refused.h"
 #include "sim/ptx/syntax.h"
-#include "sim/report/refused.h"
 
 namespace {
 

@@ -6,8 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "sim/report/finding.h"
-#include "sim/report/options.h"
+#include "sim/base/counts.h"
+#include "sim/base/finding.h"
+#include "sim/base/options.h"
 
 namespace simtcheck::sim {
 
@@ -38,14 +39,7 @@ struct CoveredBlock {
 struct ProfiledLine {
   std::string kernel;
   SourceLine source;
-  uint64_t instructions = 0;  // By warps.
-  uint64_t idle_lanes = 0;
-  uint64_t shared_requests = 0;
-  uint64_t bank_conflicts = 0;  // Passes over the banks beyond the fewest that the access's width needs.
-  uint64_t global_requests = 0;
-  uint64_t global_sectors = 0;
-  uint64_t lane_loads = 0;   // From shared or global memory, by threads.
-  uint64_t lane_stores = 0;  // Atomics count as both.
+  Counts counts;
 };
 
 struct Mutant {

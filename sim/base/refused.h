@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include "sim/report/finding.h"
+#include "sim/base/finding.h"
 
 namespace simtcheck::sim {
 

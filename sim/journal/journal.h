@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "sim/report/outcome.h"
+#include "sim/base/outcome.h"
 
 namespace simtcheck::sim {
 

@@ -1,4 +1,4 @@
-#include "sim/report/suppressions.h"
+#include "sim/journal/suppressions.h"
 
 #include <fmt/format.h>
 #include <fnmatch.h>
@@ -9,7 +9,7 @@
 #include <sstream>
 #include <stdexcept>
 
-#include "sim/report/names.h"
+#include "sim/base/names.h"
 
 namespace simtcheck::sim {
 namespace {

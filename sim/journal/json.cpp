@@ -1,4 +1,4 @@
-#include "sim/report/json.h"
+#include "sim/journal/json.h"
 
 #include <fmt/format.h>
 
@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
-#include "sim/report/json_fields.h"
-#include "sim/report/names.h"
+#include "sim/base/names.h"
+#include "sim/journal/json_fields.h"
 
 namespace simtcheck::sim {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <cstring>
 
-#include "sim/report/names.h"
-#include "sim/report/run_report.h"
-#include "sim/report/text.h"
+#include "runner/run_report.h"
+#include "sim/base/names.h"
+#include "sim/text/text.h"
 
 namespace simtcheck::sim {
 namespace {

@@ -11,11 +11,11 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/check/events.h"
+#include "sim/base/finding_sink.h"
+#include "sim/base/outcome.h"
+#include "sim/base/stream_clock.h"
 #include "sim/memory/storage.h"
 #include "sim/ptx/syntax.h"
-#include "sim/report/finding_sink.h"
-#include "sim/report/outcome.h"
 
 namespace simtcheck::sim {
 
@@ -66,12 +66,12 @@ struct Call {
 // Why the device stopped. It then drops all queued work, and takes no more until `reset`.
 enum class Fault : uint8_t { none, illegal_address, misaligned_address, illegal_instruction, trap, assertion, hang };
 
-class Device {
+class System {
  public:
   using Stream = uint32_t;
 
-  explicit Device(FindingSink& findings);
-  ~Device();
+  explicit System(FindingSink& findings);
+  ~System();
 
   // Starts a fresh run. Programs stay loaded, with their variables back at their initial values and the same
   // addresses. All other memory, streams and queued work go.

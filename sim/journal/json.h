@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "sim/report/outcome.h"
+#include "sim/base/outcome.h"
 
 namespace simtcheck::sim {
 

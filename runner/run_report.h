@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "sim/report/outcome.h"
+#include "sim/base/outcome.h"
 
 namespace simtcheck::sim {
 

@@ -3,10 +3,10 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "sim/report/json.h"
-#include "sim/report/names.h"
-#include "sim/report/run_report.h"
-#include "sim/report/text.h"
+#include "runner/run_report.h"
+#include "sim/base/names.h"
+#include "sim/journal/json.h"
+#include "sim/text/text.h"
 
 namespace simtcheck::sim {
 namespace {

@@ -1,7 +1,7 @@
 // The stored name of every field. Case files and scripts depend on these: add to them, but never rename one.
 #pragma once
 
-#include "sim/report/outcome.h"
+#include "sim/base/outcome.h"
 
 namespace simtcheck::sim {
 
@@ -105,14 +105,7 @@ void fields(CoveredBlock& x, auto&& field) {
 void fields(ProfiledLine& x, auto&& field) {
   field("kernel", x.kernel);
   field("source", x.source);
-  field("instructions", x.instructions);
-  field("idle_lanes", x.idle_lanes);
-  field("shared_requests", x.shared_requests);
-  field("bank_conflicts", x.bank_conflicts);
-  field("global_requests", x.global_requests);
-  field("global_sectors", x.global_sectors);
-  field("lane_loads", x.lane_loads);
-  field("lane_stores", x.lane_stores);
+  for (const NamedCount& count : kCounts) field(count.name, x.counts.*count.member);
 }
 
 void fields(Mutant& x, auto&& field) {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/report/outcome.h"
-#include "sim/report/suppressions.h"
+#include "sim/base/outcome.h"
+#include "sim/journal/suppressions.h"
 
 namespace simtcheck::sim {
 

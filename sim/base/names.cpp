@@ -1,4 +1,4 @@
-#include "sim/report/names.h"
+#include "sim/base/names.h"
 
 #include <cxxabi.h>
 #include <fnmatch.h>

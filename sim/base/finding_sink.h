@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/report/finding.h"
+#include "sim/base/finding.h"
 
 namespace simtcheck::sim {
 

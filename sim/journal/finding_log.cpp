@@ -1,10 +1,10 @@
-#include "sim/report/finding_log.h"
+#include "sim/journal/finding_log.h"
 
 #include <fmt/core.h>
 
 #include <stdexcept>
 
-#include "sim/report/text.h"
+#include "sim/text/text.h"
 
 namespace simtcheck::sim {
 

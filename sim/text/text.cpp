@@ -1,4 +1,4 @@
-#include "sim/report/text.h"
+#include "sim/text/text.h"
 
 #include <fmt/format.h>
 
@@ -10,7 +10,7 @@
 #include <sstream>
 #include <utility>
 
-#include "sim/report/names.h"
+#include "sim/base/names.h"
 
 namespace simtcheck::sim {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include "sim/report/finding.h"
-#include "sim/report/options.h"
+#include "sim/base/finding.h"
+#include "sim/base/options.h"
 
 namespace simtcheck::sim {
 

@@ -1,15 +1,15 @@
-#include "sim/exec/device.h"
+#include "sim/exec/system.h"
 
 #include <cfenv>
 #include <map>
 #include <utility>
 
+#include "sim/base/names.h"
+#include "sim/base/refused.h"
 #include "sim/exec/counts.h"
 #include "sim/exec/spin.h"
 #include "sim/exec/streams.h"
 #include "sim/exec/transfers.h"
-#include "sim/report/names.h"
-#include "sim/report/refused.h"
 
 namespace simtcheck::sim {
 namespace {
@@ -38,7 +38,7 @@ AllocationInfo info_of(const Storage& storage) {
 
 }  // namespace
 
-struct Device::State {
+struct System::State {
   explicit State(FindingSink& findings) : findings(findings) {}
 
   void start_again() {
@@ -137,10 +137,10 @@ struct Device::State {
   Fault fault = Fault::none;
 };
 
-Device::Device(FindingSink& findings) : state_(std::make_unique<State>(findings)) { reset({}); }
-Device::~Device() = default;
+System::System(FindingSink& findings) : state_(std::make_unique<State>(findings)) { reset({}); }
+System::~System() = default;
 
-void Device::reset(const Options& options) {
+void System::reset(const Options& options) {
   State& state = *state_;
   state.streams.reset();
   state.memory.reset(0, false);  // Shadows go before the checker that made them.
@@ -156,14 +156,14 @@ void Device::reset(const Options& options) {
   state.start_again();
 }
 
-void Device::clear() {
+void System::clear() {
   state_->streams.reset();
   state_->memory.reset(0, false);
   state_->machine->forget_work();
   state_->start_again();
 }
 
-void Device::summarise(Outcome& outcome) const {
+void System::summarise(Outcome& outcome) const {
   const Machine& machine = *state_->machine;
   outcome.launches = machine.launches;
   outcome.instructions = machine.instructions;
@@ -179,52 +179,52 @@ void Device::summarise(Outcome& outcome) const {
   }
 }
 
-Program& Device::load(std::vector<std::unique_ptr<ptx::Module>> modules) {
+Program& System::load(std::vector<std::unique_ptr<ptx::Module>> modules) {
   return state_->linker.load(std::move(modules));
 }
 
-Kernel* Device::find_kernel(Program& program, std::string_view name) {
+Kernel* System::find_kernel(Program& program, std::string_view name) {
   const Symbol* symbol = program.find(name);
   if (symbol == nullptr || symbol->function == nullptr || !symbol->function->is_kernel) return nullptr;
   return &state_->kernels.try_emplace(symbol, Kernel{.symbol = symbol}).first->second;
 }
 
-std::optional<AllocationInfo> Device::find_variable(Program& program, std::string_view name) {
+std::optional<AllocationInfo> System::find_variable(Program& program, std::string_view name) {
   const Symbol* symbol = program.find(name);
   return symbol != nullptr && symbol->storage != nullptr ? std::optional(info_of(*symbol->storage)) : std::nullopt;
 }
 
-const KernelInfo& Device::info(Kernel& kernel) {
+const KernelInfo& System::info(Kernel& kernel) {
   state_->code_of(kernel);
   return kernel.info;
 }
 
-uint32_t Device::blocks_per_multiprocessor(Kernel& kernel, uint32_t threads, uint32_t dynamic_shared) {
+uint32_t System::blocks_per_multiprocessor(Kernel& kernel, uint32_t threads, uint32_t dynamic_shared) {
   return blocks_that_fit(threads, uint64_t{dynamic_shared} + state_->code_of(kernel).static_shared);
 }
 
-uint32_t Device::resident_blocks(Kernel& kernel, uint32_t threads, uint32_t dynamic_shared) {
+uint32_t System::resident_blocks(Kernel& kernel, uint32_t threads, uint32_t dynamic_shared) {
   const DeviceShape& shape = state_->machine->options.device;
   const uint32_t fit = blocks_per_multiprocessor(kernel, threads, dynamic_shared) * shape.multiprocessors;
   return shape.max_resident_blocks != 0 ? std::min(fit, shape.max_resident_blocks) : fit;
 }
 
-uint64_t Device::allocate(uint64_t size, MemoryType type, HostSite site) {
+uint64_t System::allocate(uint64_t size, MemoryType type, HostSite site) {
   const Storage* storage = state_->memory.allocate(size, type, site);
   return storage != nullptr ? storage->address : 0;
 }
 
-void Device::adopt(void* host, uint64_t size, HostSite site) { state_->memory.adopt(host, size, site); }
+void System::adopt(void* host, uint64_t size, HostSite site) { state_->memory.adopt(host, size, site); }
 
-std::optional<AllocationInfo> Device::find_allocation(uint64_t address) const {
+std::optional<AllocationInfo> System::find_allocation(uint64_t address) const {
   const Storage* storage = state_->memory.find(address);
   return storage != nullptr && !storage->free_queued ? std::optional(info_of(*storage)) : std::nullopt;
 }
 
-uint64_t Device::allocated_bytes() const { return state_->memory.allocated_bytes(); }
-void Device::set_heap_size(uint64_t bytes) { state_->machine->heap_size = bytes; }
+uint64_t System::allocated_bytes() const { return state_->memory.allocated_bytes(); }
+void System::set_heap_size(uint64_t bytes) { state_->machine->heap_size = bytes; }
 
-void Device::mark_allocated(uint64_t address, uint64_t size, HostSite site) {
+void System::mark_allocated(uint64_t address, uint64_t size, HostSite site) {
   Storage* storage = state_->memory.find(address);
   if (storage == nullptr || !storage->holds(address, size))
     throw Refused("a pool marked a block that does not lie within one allocation");
@@ -235,7 +235,7 @@ void Device::mark_allocated(uint64_t address, uint64_t size, HostSite site) {
   state_->pool_marks.emplace(from, AllocationInfo{address, size});
 }
 
-void Device::mark_freed(uint64_t address, HostSite site) {
+void System::mark_freed(uint64_t address, HostSite site) {
   Storage* storage = state_->memory.find(address);
   if (storage != nullptr && storage->pool &&
       storage->pool->free(address - storage->address, state_->marking_at(), site))
@@ -245,13 +245,13 @@ void Device::mark_freed(uint64_t address, HostSite site) {
                            .locations = {{.action = "the pool's free", .actor = "the host", .host = site}}});
 }
 
-Device::Stream Device::create_stream() { return state_->streams->create(); }
-void Device::destroy_stream(Stream stream) { state_->streams->destroy(stream); }
-StreamClock Device::clock(Stream stream) const { return state_->streams->clock(stream); }
-StreamClock Device::clock() const { return state_->streams->clock(); }
-void Device::order_after(Stream stream, const StreamClock& clock) { state_->streams->order_after(stream, clock); }
+System::Stream System::create_stream() { return state_->streams->create(); }
+void System::destroy_stream(Stream stream) { state_->streams->destroy(stream); }
+StreamClock System::clock(Stream stream) const { return state_->streams->clock(stream); }
+StreamClock System::clock() const { return state_->streams->clock(); }
+void System::order_after(Stream stream, const StreamClock& clock) { state_->streams->order_after(stream, clock); }
 
-void Device::launch(Stream stream, Kernel& kernel, const LaunchShape& shape,
+void System::launch(Stream stream, Kernel& kernel, const LaunchShape& shape,
                     std::vector<std::vector<std::byte>> arguments, HostSite site) {
   const KernelCode& code = state_->code_of(kernel);
   Machine& machine = *state_->machine;
@@ -278,7 +278,7 @@ void Device::launch(Stream stream, Kernel& kernel, const LaunchShape& shape,
   state_->submit(stream, std::move(operation));
 }
 
-void Device::copy(Stream stream, Transfer transfer, Call call) {
+void System::copy(Stream stream, Transfer transfer, Call call) {
   const auto on_device = [&](uint64_t address) {
     return state_->memory.find(address) != nullptr || (address >= kSharedWindow && address < kHostVisibleEnd);
   };
@@ -288,36 +288,36 @@ void Device::copy(Stream stream, Transfer transfer, Call call) {
   });
 }
 
-void Device::fill(Stream stream, Transfer area, uint32_t value, uint32_t element, Call call) {
+void System::fill(Stream stream, Transfer area, uint32_t value, uint32_t element, Call call) {
   state_->submit(stream, call, [this, area = std::move(area), value, element](const StreamOperation& operation) {
     run_fill(*state_->machine, operation, area, value, element);
   });
 }
 
-void Device::free(Stream stream, uint64_t address, Call call) {
+void System::free(Stream stream, uint64_t address, Call call) {
   if (Storage* storage = state_->memory.find(address)) storage->free_queued = true;
   state_->submit(stream, call,
                  [this, address](const StreamOperation& operation) { run_free(*state_->machine, operation, address); });
 }
 
-void Device::host_function(Stream stream, std::function<void()> function, Call call) {
+void System::host_function(Stream stream, std::function<void()> function, Call call) {
   state_->submit(stream, call, [this, function = std::move(function)](const StreamOperation&) {
     function();
     wake_host_watchers(*state_->machine);
   });
 }
 
-bool Device::synchronize(const StreamClock& clock, bool may_stall) {
+bool System::synchronize(const StreamClock& clock, bool may_stall) {
   return state_->wait(clock, kUnlimited, may_stall);
 }
-bool Device::query(const StreamClock& clock) { return state_->wait(clock, kTurnsInSlice, true); }
+bool System::query(const StreamClock& clock) { return state_->wait(clock, kTurnsInSlice, true); }
 
-bool Device::advance() {
+bool System::advance() {
   return state_->streams->queued() != 0 &&
          state_->run(state_->streams->clock(), kTurnsInSlice, true) != Streams::Result::stalled;
 }
 
-Fault Device::fault() const { return state_->fault; }
-uint64_t Device::nanoseconds() const { return state_->machine->cycles() / Machine::kCyclesPerNanosecond; }
+Fault System::fault() const { return state_->fault; }
+uint64_t System::nanoseconds() const { return state_->machine->cycles() / Machine::kCyclesPerNanosecond; }
 
 }  // namespace simtcheck::sim

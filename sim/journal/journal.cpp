@@ -1,4 +1,4 @@
-#include "sim/report/journal.h"
+#include "sim/journal/journal.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -10,8 +10,8 @@
 #include <set>
 #include <system_error>
 
-#include "sim/report/json.h"
-#include "sim/report/text.h"
+#include "sim/journal/json.h"
+#include "sim/text/text.h"
 
 namespace simtcheck::sim {
 namespace {

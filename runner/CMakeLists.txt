@@ -1,0 +1,3 @@
+simtcheck_add_internal_library(simtcheck_runner simtcheck_journal)
+target_link_libraries(simtcheck_runner PRIVATE nlohmann_json::nlohmann_json)
+target_compile_options(simtcheck_runner PRIVATE -O0)

@@ -1,0 +1,5 @@
+simtcheck_add_internal_library(simtcheck_journal simtcheck_text)
+target_link_libraries(simtcheck_journal PRIVATE nlohmann_json::nlohmann_json)
+target_compile_options(simtcheck_journal PRIVATE -O0)
+# A fuzzed case passes its options and outcome as JSON, so that file alone is worth optimising.
+set_source_files_properties(json.cpp PROPERTIES COMPILE_OPTIONS -O1)

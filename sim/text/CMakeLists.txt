@@ -1,0 +1,2 @@
+simtcheck_add_internal_library(simtcheck_text simtcheck_base)
+target_compile_options(simtcheck_text PRIVATE -O0)
