@@ -10,7 +10,7 @@ install(TARGETS simtcheck_sim simtcheck_cudart12 simtcheck_cudart13 simtcheck_dr
 if(TARGET simtcheck-properties)
   install(TARGETS simtcheck-properties RUNTIME DESTINATION bin OPTIONAL)
 endif()
-install(DIRECTORY fuzz/include/ model/include/ device/include/ sim/base/include/ sim/runtime/include/ DESTINATION include)
+install(DIRECTORY fuzz/include/ model/include/ device/include/ sim/base/include/ sim/api/include/ DESTINATION include)
 install(DIRECTORY docs examples DESTINATION share/doc/simtcheck PATTERN build EXCLUDE PATTERN simtcheck-out EXCLUDE)
 install(FILES README.md DESTINATION share/doc/simtcheck OPTIONAL)
 

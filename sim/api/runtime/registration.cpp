@@ -1,0 +1,86 @@
+// The calls that nvcc's own glue makes. Registering only takes note: nothing is read until it is used.
+#include "sim/api/modules.h"
+#include "sim/api/simulation.h"
+#include "sim/api/waiting.h"
+
+namespace simtcheck::sim::runtime {
+namespace {
+
+struct Configuration {
+  dim3 grid;
+  dim3 block;
+  size_t shared = 0;
+  cudaStream_t stream = nullptr;
+};
+
+// The arguments of one launch may hold another.
+thread_local std::array<Configuration, 64> configurations;
+thread_local size_t pushed = 0;
+
+Library& library_of(void** handle) { return *reinterpret_cast<Library*>(handle); }
+
+}  // namespace
+
+SIMTCHECK_EXPORT void** __cudaRegisterFatBinary(void* wrapper) {
+  const CallLock lock;
+  return reinterpret_cast<void**>(&registry().add_fat_binary(wrapper));
+}
+
+SIMTCHECK_EXPORT void __cudaUnregisterFatBinary(void** handle) {
+  const CallLock lock;
+  registry().remove(library_of(handle));
+}
+
+SIMTCHECK_EXPORT void __cudaRegisterFunction(void** handle, const char* host_stub, char*, const char* name, int, uint3*,
+                                             uint3*, dim3*, dim3*, int*) {
+  const CallLock lock;
+  registry().add_function(library_of(handle), host_stub, name);
+}
+
+SIMTCHECK_EXPORT void __cudaRegisterVar(void** handle, char* host_shadow, char*, const char* name, int, size_t, int,
+                                        int) {
+  const CallLock lock;
+  registry().add_variable(library_of(handle), host_shadow, name);
+}
+
+SIMTCHECK_EXPORT void __cudaRegisterManagedVar(void** handle, void** host_pointer, char*, const char* name, int, size_t,
+                                               int, int) {
+  const CallLock lock;
+  registry().add_managed_variable(library_of(handle), host_pointer, name);
+}
+
+// These three tell us nothing that we need.
+SIMTCHECK_EXPORT void __cudaRegisterFatBinaryEnd(void**) {}
+SIMTCHECK_EXPORT void __cudaRegisterHostVar() {}
+SIMTCHECK_EXPORT void __cudaRegisterUnifiedTable() {}
+
+// Called before the host first touches a __managed__ variable. Returns true on success.
+SIMTCHECK_EXPORT char __cudaInitModule(void** handle) {
+  if (handle && library_of(handle).loaded) return 1;
+  return static_cast<char>(host_api(__func__, [&] { registry().library(handle).program("__managed__ variables"); }) ==
+                           cudaSuccess);
+}
+
+SIMTCHECK_EXPORT unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared, cudaStream_t stream) {
+  // An argument that throws leaves its entry behind, so the stack is a ring.
+  configurations[pushed++ % configurations.size()] = {grid, block, shared, stream};
+  return 0;
+}
+
+SIMTCHECK_EXPORT cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared, void* stream) {
+  if (pushed == 0) return host_thread().last_error = cudaErrorMissingConfiguration;
+  const Configuration& top = configurations[--pushed % configurations.size()];
+  *grid = top.grid;
+  *block = top.block;
+  *shared = top.shared;
+  *static_cast<cudaStream_t*>(stream) = top.stream;
+  return cudaSuccess;
+}
+
+SIMTCHECK_EXPORT cudaError_t __cudaGetKernel(cudaKernel_t* kernel, const void* host_stub) {
+  // The glue asks only once, and keeps the answer. The stub's address serves as a handle whatever the device's state.
+  *kernel = static_cast<cudaKernel_t>(const_cast<void*>(host_stub));
+  return cudaSuccess;
+}
+
+}  // namespace simtcheck::sim::runtime
