@@ -1,15 +1,16 @@
 // simtcheck draw: an SVG of a tiling, a layout or a thread-value layout.
 #include <fmt/format.h>
-#include <fmt/os.h>
-#include <unistd.h>
+#include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <iostream>
 #include <map>
 #include <memory>
 #include <stdexcept>
 
 #include "cli/command.h"
+#include "runner/files.h"
 #include "simtcheck/device/fragment_layouts.h"
 #include "simtcheck/device/layout_text.h"
 #include "simtcheck/device/tile_chooser.h"
@@ -103,9 +104,8 @@ std::string draw_threads(const Request& request) {
 }
 
 void write(const std::string& path, const std::string& svg) {
-  fmt::buffered_file file = path.empty() ? fmt::file::dup(STDOUT_FILENO).fdopen("w") : fmt::buffered_file(path, "w");
-  file.print("{}", svg);
-  file.close();
+  if (!path.empty()) return runner::write_file(path, svg, runner::Folders::must_exist);
+  if (!(std::cout << svg).flush()) throw std::system_error(errno, std::generic_category(), "cannot write the picture");
 }
 
 Command::Action declare(CLI::App& options) {

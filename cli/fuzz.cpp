@@ -1,11 +1,10 @@
 // `simtcheck fuzz`, `list` and `merge`: campaigns over a suite of properties.
 #include <fmt/format.h>
-#include <sched.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <charconv>
-#include <chrono>
 #include <iostream>
 #include <random>
 #include <set>
@@ -14,8 +13,10 @@
 #include "cli/suite_options.h"
 #include "fuzz/campaign/campaign.h"
 #include "fuzz/campaign/case_store.h"
-#include "fuzz/campaign/files.h"
-#include "fuzz/campaign/interrupt.h"
+#include "runner/files.h"
+#include "runner/interrupt.h"
+#include "runner/parallel.h"
+#include "runner/stopwatch.h"
 
 namespace simtcheck::cli {
 namespace {
@@ -30,11 +31,10 @@ class Console {
   void say(const std::string& line) const { std::cerr << (terminal_ ? kEraseLine : "") + line + '\n'; }
 
   void progress(const std::string& status) {
-    const auto now = std::chrono::steady_clock::now();
     if (terminal_) {
       std::cerr << kEraseLine + status;
-    } else if (now - logged_ >= std::chrono::seconds(10)) {
-      logged_ = now;
+    } else if (since_logged_.seconds() >= 10) {
+      since_logged_ = {};
       say(status);
     }
   }
@@ -45,7 +45,7 @@ class Console {
   static constexpr const char* kEraseLine = "\r\033[K";
 
   bool terminal_ = isatty(STDERR_FILENO) != 0;
-  std::chrono::steady_clock::time_point logged_ = std::chrono::steady_clock::now();
+  runner::Stopwatch since_logged_;
 };
 
 struct ReportFiles {
@@ -66,13 +66,13 @@ int deliver(const fuzz::Report& report, const ReportFiles& files, std::map<std::
   bool complete = report.unfinished.empty();
   for (const auto& [path, content] : others) {
     try {
-      fuzz::write_file(path, content);
+      runner::write_file(path, content);
     } catch (const std::runtime_error& error) {
       std::cerr << "simtcheck: " << error.what() << '\n';
       complete = false;
     }
   }
-  if (fuzz::interruption() != 0) return 128 + fuzz::interruption();
+  if (runner::interruption() != 0) return 128 + runner::interruption();
   return report.failed() ? 1 : complete ? 0 : kUsageError;
 }
 
@@ -97,12 +97,6 @@ fuzz::Shard parse_shard(const std::string& text) {
   return shard;
 }
 
-// Those that this process may use, which under Slurm or in a container are fewer than the machine has.
-unsigned usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
 fuzz::Plan complete_plan(const CLI::App& command, const FuzzRequest& request) {
   fuzz::Plan plan = request.plan;
   plan.suite = request.suite.resolve();
@@ -110,7 +104,7 @@ fuzz::Plan complete_plan(const CLI::App& command, const FuzzRequest& request) {
   if (request.cases != 0) plan.cases = request.cases;
   if (!plan.cases && !plan.seconds) plan.seconds = kDefaultSeconds;
   // Processes take turns on a GPU, so more of them gain little.
-  plan.jobs = request.jobs != 0 ? request.jobs : plan.suite.on_gpu ? 1 : usable_cores();
+  plan.jobs = request.jobs != 0 ? request.jobs : plan.suite.on_gpu ? 1 : runner::usable_cores();
   if (request.no_shrink) plan.shrink_seconds = 0;
   plan.vary = plan.options.coverage = !request.coverage_file.empty();
   if (plan.vary && plan.suite.on_gpu) throw std::invalid_argument("--coverage needs the simulator");
@@ -127,13 +121,13 @@ int run_fuzz(const CLI::App& command, const FuzzRequest& request) {
                           plan.suite.on_gpu ? "a GPU" : "the simulator", plan.jobs, plan.jobs == 1 ? "" : "s",
                           plan.cases ? fmt::format(", {} cases a property", *plan.cases) : "",
                           plan.seconds ? fmt::format(", for {} s", *plan.seconds) : ""));
-  fuzz::catch_interrupts();
+  runner::catch_interrupts();
   fuzz::Results results;
   try {
     results = fuzz::run_campaign(plan);
-  } catch (const fuzz::Interrupted&) {
+  } catch (const runner::Interrupted&) {
     console.say("stopped before any case ran");
-    return 128 + fuzz::interruption();
+    return 128 + runner::interruption();
   }
   console.clear();
 

@@ -1,1 +1,1 @@
-target_link_libraries(simtcheck PRIVATE simtcheck_campaign simtcheck_mutate nlohmann_json::nlohmann_json)
+target_link_libraries(simtcheck PRIVATE simtcheck_campaign simtcheck_mutate)

@@ -8,12 +8,12 @@
 #include <boost/random/seed_seq.hpp>
 #include <thread>
 
-#include "cli/launcher.h"
 #include "cli/mutate_report.h"
 #include "cli/mutate_subject.h"
 #include "cli/simulator_options.h"
-#include "fuzz/campaign/files.h"
-#include "fuzz/campaign/interrupt.h"
+#include "runner/files.h"
+#include "runner/interrupt.h"
+#include "runner/parallel.h"
 #include "sim/mutate/written.h"
 
 namespace simtcheck::cli {
@@ -75,7 +75,7 @@ MutationResult choose(const Request& request, const std::vector<sim::Mutant>& mu
 void test_all(const Subject& subject, std::vector<Trial>& trials, size_t jobs) {
   const bool shows_progress = isatty(STDERR_FILENO) != 0;
   std::atomic<size_t> done = 0;
-  in_parallel(trials.size(), jobs, [&](size_t index) {
+  runner::in_parallel(trials.size(), jobs, [&](size_t index) {
     trials[index].verdict = subject.test(trials[index].mutant);
     if (shows_progress) fmt::print(stderr, "\rtried {} of {} mutants", ++done, trials.size());
   });
@@ -83,7 +83,7 @@ void test_all(const Subject& subject, std::vector<Trial>& trials, size_t jobs) {
 }
 
 int mutate(const Request& request) {
-  if (!request.json_file.empty()) fuzz::write_file(request.json_file, "");  // Fail now, and not after an hour.
+  if (!request.json_file.empty()) runner::write_file(request.json_file, "");  // Fail now, and not after an hour.
   const auto subject = request.command.empty() ? suite_subject(request.suite, request.options)
                                                : program_subject(request.command, request.options, request.schedules);
   MutationResult result = choose(request, subject->survey(request.jobs));
@@ -96,8 +96,8 @@ int mutate(const Request& request) {
 
   test_all(*subject, result.trials, request.jobs);
   fmt::print("{}", to_text(result));
-  if (!request.json_file.empty()) fuzz::write_file(request.json_file, to_json_text(result));
-  if (const int signal = std::max(interruption(), fuzz::interruption()); signal != 0) return 128 + signal;
+  if (!request.json_file.empty()) runner::write_file(request.json_file, to_json_text(result));
+  if (runner::interruption() != 0) return 128 + runner::interruption();
   return result.percent_killed() >= request.min_killed ? 0 : 1;
 }
 

@@ -1,16 +1,19 @@
 // Any program as the subject of mutation: it passes if it exits with 0 and the simulator finds nothing.
 #include <fmt/format.h>
 
-#include "cli/launcher.h"
 #include "cli/mutate_subject.h"
+#include "runner/interrupt.h"
+#include "runner/launch.h"
+#include "runner/parallel.h"
+#include "runner/stopwatch.h"
 #include "sim/base/names.h"
 #include "sim/text/text.h"
 
 namespace simtcheck::cli {
 namespace {
 
-Verdict verdict_of(const LaunchResult& result) {
-  if (interruption() != 0) return {Fate::untried};
+Verdict verdict_of(const runner::LaunchResult& result) {
+  if (runner::interruption() != 0) return {Fate::untried};
   if (!result.outcome.findings.empty()) return {Fate::killed, std::string(name_of(result.outcome.findings[0].kind))};
   if (result.outcome.refusal) return {Fate::refused, result.outcome.refusal->message};
   if (result.timed_out) return {Fate::killed, "timeout"};
@@ -25,24 +28,24 @@ class ProgramSubject final : public Subject {
       : command_(std::move(command)), options_(std::move(options)), schedules_(schedules) {}
 
  private:
-  Launch request_for(size_t schedule) const {
-    Launch request{.command = command_, .options = options_, .capture_output = true};
+  runner::Launch request_for(size_t schedule) const {
+    runner::Launch request{.command = command_, .options = options_, .silent = true};
     request.options.schedule.seed += schedule;
     return request;
   }
 
   void run_clean(size_t jobs) override {
-    in_parallel(schedules_, jobs, [&](size_t schedule) {
-      Launch request = request_for(schedule);
+    runner::in_parallel(schedules_, jobs, [&](size_t schedule) {
+      runner::Launch request = request_for(schedule);
       request.options.coverage = request.options.list_mutants = true;
-      LaunchResult result;
-      const double seconds = seconds_taken([&] { result = launch(request); });
+      const runner::Stopwatch time;
+      const runner::LaunchResult result = runner::launch(request);
       check_clean(result, request.options.schedule.seed);
-      record({schedule, result.outcome.instructions, seconds}, result.outcome);
+      record({schedule, result.outcome.instructions, time.seconds()}, result.outcome);
     });
   }
 
-  void check_clean(const LaunchResult& result, uint64_t seed) const {
+  void check_clean(const runner::LaunchResult& result, uint64_t seed) const {
     const Verdict verdict = verdict_of(result);
     if (verdict.fate == Fate::untried) throw std::runtime_error("interrupted");
     if (verdict.fate != Fate::survived) {
@@ -55,11 +58,11 @@ class ProgramSubject final : public Subject {
 
   Verdict run_mutant(const sim::Mutant& mutant, const std::set<CleanRun>& runs) const override {
     for (const CleanRun& run : runs) {
-      if (interruption() != 0) return {Fate::untried};
-      Launch request = request_for(run.number);
+      if (runner::interruption() != 0) return {Fate::untried};
+      runner::Launch request = request_for(run.number);
       request.options = run.options_for(mutant, request.options);
       request.timeout_seconds = run.timeout_seconds();
-      if (Verdict verdict = verdict_of(launch(request)); verdict.fate != Fate::survived) return verdict;
+      if (Verdict verdict = verdict_of(runner::launch(request)); verdict.fate != Fate::survived) return verdict;
     }
     return {Fate::survived};
   }

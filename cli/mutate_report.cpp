@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
+#include "runner/json_file.h"
 #include "sim/text/text.h"
 
 namespace simtcheck::cli {
@@ -52,7 +51,7 @@ std::string to_text(const MutationResult& result) {
 }
 
 std::string to_json_text(const MutationResult& result) {
-  using Json = nlohmann::ordered_json;
+  using runner::Json;
   Json json{{"format", 1}, {"seed", result.seed}, {"available", result.available}};
   for (size_t i = 0; i < kFateNames.size(); ++i) json[kFateNames[i]] = result.count(static_cast<Fate>(i));
   for (const auto& [mutant, verdict] : result.trials) {
@@ -65,7 +64,7 @@ std::string to_json_text(const MutationResult& result) {
                                {"verdict", name_of(verdict.fate)},
                                {"reason", verdict.reason}});
   }
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return sim::json_dump(json, 2) + '\n';
 }
 
 }  // namespace simtcheck::cli

@@ -2,10 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <atomic>
-#include <chrono>
 #include <filesystem>
-#include <future>
 
 namespace simtcheck::cli {
 namespace {
@@ -51,27 +48,6 @@ void Subject::record(const CleanRun& run, const sim::Outcome& outcome) {
     if (block.entries == 0) continue;
     for (const sim::SourceLine& line : block.lines) runs_by_line_[line_key(line)].insert(run);
   }
-}
-
-void in_parallel(size_t count, size_t jobs, const std::function<void(size_t)>& work) {
-  std::atomic<size_t> next = 0;
-  const auto drain = [&] {
-    try {
-      for (size_t index = next++; index < count; index = next++) work(index);
-    } catch (...) {
-      next = count;
-      throw;
-    }
-  };
-  std::vector<std::future<void>> threads(std::min(jobs, count));
-  for (std::future<void>& thread : threads) thread = std::async(std::launch::async, drain);
-  for (std::future<void>& thread : threads) thread.get();
-}
-
-double seconds_taken(const std::function<void()>& work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 }  // namespace simtcheck::cli

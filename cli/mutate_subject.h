@@ -1,7 +1,6 @@
 // What `simtcheck mutate` tests: a program or a suite.
 #pragma once
 
-#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -69,9 +68,5 @@ struct SuitePart {
 
 std::unique_ptr<Subject> program_subject(std::vector<std::string> command, sim::Options options, uint64_t schedules);
 std::unique_ptr<Subject> suite_subject(const SuitePart& choice, const sim::Options& options);
-
-// Calls `work` for 0 to count - 1. After an exception, no more calls start, and it is thrown here.
-void in_parallel(size_t count, size_t jobs, const std::function<void(size_t)>& work);
-double seconds_taken(const std::function<void()>& work);
 
 }  // namespace simtcheck::cli

@@ -5,8 +5,10 @@
 #include "cli/suite_options.h"
 #include "fuzz/campaign/campaign.h"
 #include "fuzz/campaign/dispatcher.h"
-#include "fuzz/campaign/interrupt.h"
 #include "fuzz/campaign/worker.h"
+#include "runner/interrupt.h"
+#include "runner/parallel.h"
+#include "runner/stopwatch.h"
 #include "sim/text/text.h"
 
 namespace simtcheck::cli {
@@ -30,8 +32,8 @@ class SuiteSubject final : public Subject {
 
   void run_clean(size_t jobs) override {
     try {
-      in_parallel(properties_.size(), jobs, [&](size_t property) { run_clean_property(property); });
-    } catch (const fuzz::Interrupted&) {
+      runner::in_parallel(properties_.size(), jobs, [&](size_t property) { run_clean_property(property); });
+    } catch (const runner::Interrupted&) {
       throw std::runtime_error("interrupted");
     }
   }
@@ -44,8 +46,9 @@ class SuiteSubject final : public Subject {
       const size_t number = index * properties_.size() + property;
       fuzz::Trial trial = trial_of(number);
       trial.options.coverage = true;
-      fuzz::Verdict verdict;
-      const double seconds = seconds_taken([&] { verdict = worker.run(trial); });
+      const runner::Stopwatch time;
+      fuzz::Verdict verdict = worker.run(trial);
+      const double seconds = time.seconds();
       check_clean(trial, verdict);
 
       // The list is long, and can grow only when another kernel runs.
@@ -71,7 +74,7 @@ class SuiteSubject final : public Subject {
     fuzz::Worker worker(suite);
     Verdict result{Fate::survived};
     for (const CleanRun& run : runs) {
-      if (fuzz::interruption() != 0) return {Fate::untried};
+      if (runner::interruption() != 0) return {Fate::untried};
       fuzz::Trial trial = trial_of(run.number);
       trial.options = run.options_for(mutant, trial.options);
       const fuzz::Verdict verdict = worker.run(trial);
@@ -81,7 +84,7 @@ class SuiteSubject final : public Subject {
       result = {Fate::refused, failure.headline()};  // Another case may yet kill it.
     }
     return result;
-  } catch (const fuzz::Interrupted&) {
+  } catch (const runner::Interrupted&) {
     return {Fate::untried};
   }
 
@@ -94,7 +97,7 @@ class SuiteSubject final : public Subject {
 }  // namespace
 
 std::unique_ptr<Subject> suite_subject(const SuitePart& choice, const sim::Options& options) {
-  fuzz::catch_interrupts();
+  runner::catch_interrupts();
   return std::make_unique<SuiteSubject>(choice, options);
 }
 

@@ -2,24 +2,23 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
-#include <nlohmann/json.hpp>
 
-#include "cli/launcher.h"
 #include "cli/simulator_options.h"
-#include "fuzz/campaign/files.h"
+#include "runner/files.h"
+#include "runner/json_file.h"
+#include "runner/launch.h"
+#include "runner/run_report.h"
 #include "sim/base/names.h"
 #include "sim/text/text.h"
 
 namespace simtcheck::cli {
 namespace {
 
-constexpr int kFindingStatus = 66;
-
 using sim::ProfiledLine;
 using Profile = std::map<std::string, std::vector<ProfiledLine>>;  // By kernel, and then in the order of the source.
 
 struct Request {
-  Launch launch{.options = {.checks = false, .profile = true}};
+  runner::Launch launch{.options = {.checks = false, .profile = true}};
   std::string kernels = "*";
   uint64_t top = 25;
   std::string json_file;
@@ -72,8 +71,8 @@ std::string table(const std::string& kernel, const std::vector<ProfiledLine>& li
          table_row(total, hidden == 0 ? "in all" : fmt::format("in all, with {} cheaper lines (see --top)", hidden));
 }
 
-std::string to_json(const Profile& profile, const Request& request, const LaunchResult& result) {
-  using Json = nlohmann::ordered_json;
+std::string to_json(const Profile& profile, const Request& request, const runner::LaunchResult& result) {
+  using runner::Json;
   Json rows = Json::array();
   for (const auto& [kernel, lines] : profile) {
     for (const ProfiledLine& line : lines) {
@@ -90,18 +89,18 @@ std::string to_json(const Profile& profile, const Request& request, const Launch
                   {"exit_status", result.exit_status},
                   {"launches", result.outcome.launches},
                   {"lines", rows}};
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return sim::json_dump(json, 2) + '\n';
 }
 
 int profile(const Request& request) {
-  if (!request.json_file.empty()) fuzz::write_file(request.json_file, "");
-  const LaunchResult result = launch(request.launch);
+  if (!request.json_file.empty()) runner::write_file(request.json_file, "");
+  const runner::LaunchResult result = runner::launch(request.launch);
   const Profile profile = by_source_line(result.outcome.profile, request.kernels);
   for (const auto& [kernel, lines] : profile) fmt::print("{}", table(kernel, lines, request.top));
-  if (!request.json_file.empty()) fuzz::write_file(request.json_file, to_json(profile, request, result));
+  if (!request.json_file.empty()) runner::write_file(request.json_file, to_json(profile, request, result));
 
   for (const sim::Finding& finding : result.outcome.findings) fmt::print(stderr, "\n{}", sim::to_text(finding));
-  if (!result.outcome.findings.empty()) return kFindingStatus;
+  if (!result.outcome.findings.empty()) return runner::kFindingStatus;
   if (result.outcome.refusal) {
     fmt::print(stderr, "{}", sim::to_text(*result.outcome.refusal));
     return kUsageError;

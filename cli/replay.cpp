@@ -9,8 +9,8 @@
 #include "cli/simulator_options.h"
 #include "cli/suite_options.h"
 #include "fuzz/campaign/failure.h"
-#include "fuzz/campaign/files.h"
-#include "fuzz/schedule/story.h"
+#include "runner/files.h"
+#include "runner/story.h"
 
 namespace simtcheck::cli {
 namespace {
@@ -34,7 +34,7 @@ void require_property(fuzz::Worker& worker, const Request& request) {
 
 void write_trace(fuzz::Worker& worker, fuzz::Trial trial, const std::string& path) {
   trial.options.record = true;
-  fuzz::write_file(path, fuzz::perfetto_trace(worker.run(trial).outcome));
+  runner::write_file(path, runner::perfetto_trace(worker.run(trial).outcome));
 }
 
 std::string verdict_line(const Request& request, const fuzz::Replay& result, bool on_gpu) {
@@ -63,7 +63,7 @@ int replay(const Request& request) {
   require_property(worker, request);
   fuzz::Replay result;
   try {
-    result = fuzz::replay(worker, request.file, fuzz::Budget(request.schedules - 1, request.seconds));
+    result = fuzz::replay(worker, request.file, runner::Budget(request.schedules - 1, request.seconds));
   } catch (const fuzz::BadInput& error) {
     throw std::invalid_argument(fmt::format("{}: {}", request.path, error.what()));
   }

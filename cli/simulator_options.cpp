@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "runner/suppression_file.h"
 #include "sim/base/names.h"
-#include "sim/journal/suppressions.h"
 
 namespace simtcheck::cli {
 namespace {
@@ -62,7 +62,7 @@ void add_simulator_options(CLI::App& command, sim::Options& options) {
   add_number(command, "--seed", options.schedule.seed, "Decides the schedule, and the garbage in fresh memory");
   const auto set_checks = [&options](const std::string& text) { options.checks = text == "all"; };
   const auto add_rules = [&options](const std::string& path) {
-    for (std::string& rule : sim::read_suppressions(path)) options.suppressions.push_back(std::move(rule));
+    for (std::string& rule : runner::read_suppressions(path)) options.suppressions.push_back(std::move(rule));
   };
   sim::DeviceShape& device = options.device;
   for (CLI::Option* option : {

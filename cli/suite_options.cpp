@@ -2,7 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "cli/launcher.h"
+#include "runner/installation.h"
 
 namespace simtcheck::cli {
 
@@ -11,12 +11,12 @@ namespace fs = std::filesystem;
 fuzz::Suite SuiteChoice::resolve() const {
   fuzz::Suite suite{path, backend == "gpu"};
   if (path.empty()) {
-    suite.program = fs::read_symlink("/proc/self/exe").replace_filename("simtcheck-properties");
+    suite.program = runner::command_folder() / "simtcheck-properties";
     if (!fs::exists(suite.program))
       throw std::runtime_error("the built-in suite is not at " + suite.program.string() +
                                "; name a suite with --suite");
   }
-  if (!suite.on_gpu) suite.environment = simulator_environment();
+  if (!suite.on_gpu) suite.environment = runner::simulator_environment();
   // The simulator proves its hangs, so there the watchdog is only for the host's code.
   suite.watchdog_seconds = watchdog_seconds > 0 ? watchdog_seconds : suite.on_gpu ? 20 : 300;
   return suite;

@@ -2,7 +2,7 @@ find_package(rapidcheck REQUIRED)
 find_package(Boost REQUIRED)
 include(${PROJECT_SOURCE_DIR}/cmake/SimtcheckFunctions.cmake)
 
-simtcheck_add_subdirectories(suite schedule coverage campaign)
+simtcheck_add_subdirectories(suite campaign)
 if(SIMTCHECK_BUILD_TESTS)
   add_subdirectory(properties)
 endif()

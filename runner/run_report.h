@@ -3,26 +3,31 @@
 
 #include <string>
 
+#include "runner/coverage.h"
 #include "sim/base/outcome.h"
 
-namespace simtcheck::sim {
+namespace simtcheck::runner {
+
+constexpr int kFindingStatus = 66;
+constexpr int kRefusedStatus = 125;
 
 struct RunReport {
-  Options options;  // Of the last schedule that ran.
+  sim::Options options;  // Of the last schedule that ran.
   // Of that schedule, except that the notes and the suppressed counts are those of all.
-  Outcome outcome;
+  sim::Outcome outcome;
   uint64_t first_seed = 1;
   uint64_t schedules = 0;
   uint64_t all_launches = 0;
+  Coverage coverage;    // Of all, with options.coverage.
+  double seconds = 0;   // For all. No report tells it.
   int exit_status = 0;  // The program's.
   int signal = 0;
-  std::string steps;     // The story of a shrunk schedule.
-  std::string coverage;  // One line.
-  std::string replay;    // A shell command.
+  std::string steps;   // The story of a shrunk schedule.
+  std::string replay;  // A shell command.
 };
 
 std::string to_text(const RunReport& report);
 std::string to_json(const RunReport& report);
 std::string to_sarif(const RunReport& report, const std::string& version);
 
-}  // namespace simtcheck::sim
+}  // namespace simtcheck::runner

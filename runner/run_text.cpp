@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 
@@ -6,7 +6,7 @@
 #include "sim/base/names.h"
 #include "sim/text/text.h"
 
-namespace simtcheck::sim {
+namespace simtcheck::runner {
 namespace {
 
 std::string counted(uint64_t count, std::string_view noun) {
@@ -14,7 +14,7 @@ std::string counted(uint64_t count, std::string_view noun) {
 }
 
 std::string summary(const RunReport& report, uint64_t suppressed) {
-  const Outcome& outcome = report.outcome;
+  const sim::Outcome& outcome = report.outcome;
   const uint64_t seed = report.options.schedule.seed;
   std::string out = fmt::format("simtcheck: {} ran ", counted(report.all_launches, "kernel"));
   out += report.schedules > 1
@@ -31,12 +31,12 @@ std::string summary(const RunReport& report, uint64_t suppressed) {
 }  // namespace
 
 std::string to_text(const RunReport& report) {
-  const Outcome& outcome = report.outcome;
+  const sim::Outcome& outcome = report.outcome;
   std::string out;
-  for (const Finding& finding : outcome.findings) out += '\n' + to_text(finding);
+  for (const sim::Finding& finding : outcome.findings) out += '\n' + to_text(finding);
   if (!report.steps.empty()) out += '\n' + report.steps;
   if (!out.empty()) out += '\n';
-  for (const Finding& note : outcome.notes)
+  for (const sim::Finding& note : outcome.notes)
     out += headline(note) + (note.locations.empty() ? "" : ", at " + position(note.locations.back().source)) + '\n';
 
   uint64_t suppressed = 0;
@@ -45,7 +45,7 @@ std::string to_text(const RunReport& report) {
     if (outcome.suppressed[i] == 0)
       out += fmt::format("simtcheck: unused suppression: {}\n", report.options.suppressions[i]);
   }
-  if (!report.coverage.empty()) out += "simtcheck: " + report.coverage + '\n';
+  if (report.options.coverage) out += "simtcheck: " + report.coverage.summary() + '\n';
   if (outcome.refusal) out += "simtcheck: " + to_text(*outcome.refusal);
   if (report.signal != 0) {
     out += fmt::format("simtcheck: the program was ended by signal {} ({})\n", report.signal, strsignal(report.signal));
@@ -58,4 +58,4 @@ std::string to_text(const RunReport& report) {
   return out;
 }
 
-}  // namespace simtcheck::sim
+}  // namespace simtcheck::runner

@@ -1,6 +1,6 @@
 # The command's side of fuzzing: workers, shrinking, case files and reports.
-simtcheck_add_internal_library(simtcheck_campaign simtcheck_schedule_shrink simtcheck_coverage Threads::Threads)
-target_link_libraries(simtcheck_campaign PRIVATE simtcheck_harness nlohmann_json::nlohmann_json Boost::headers)
+simtcheck_add_internal_library(simtcheck_campaign simtcheck_runner)
+target_link_libraries(simtcheck_campaign PRIVATE simtcheck_harness Boost::headers)
 target_compile_options(simtcheck_campaign PRIVATE -O0)
 # Every case passes through these.
 set_source_files_properties(worker.cpp dispatcher.cpp PROPERTIES COMPILE_OPTIONS -O1)

@@ -8,8 +8,8 @@
 
 #include "fuzz/campaign/case_store.h"
 #include "fuzz/campaign/dispatcher.h"
-#include "fuzz/campaign/interrupt.h"
 #include "fuzz/campaign/replay.h"
+#include "runner/interrupt.h"
 
 namespace simtcheck::fuzz {
 namespace {
@@ -31,10 +31,10 @@ class Campaign {
     on_workers(plan_.jobs, [&](Worker& worker) { dispatcher.work(worker); });
     dispatcher.finish();
     if (over_.exchange(false) && error_.empty()) unfinished("stopped at the first failure");
-    if (plan_.shrink_seconds > 0 && interruption() == 0 && error_.empty()) shrink_failures();
+    if (plan_.shrink_seconds > 0 && runner::interruption() == 0 && error_.empty()) shrink_failures();
 
-    if (interruption() != 0)
-      unfinished(fmt::format("stopped by signal {} ({})", interruption(), strsignal(interruption())));
+    if (runner::interruption() != 0)
+      unfinished(fmt::format("stopped by signal {} ({})", runner::interruption(), strsignal(runner::interruption())));
     if (!error_.empty()) unfinished(error_);
     note_unsaved();
     return std::move(results_);
@@ -48,7 +48,7 @@ class Campaign {
     const auto guarded = [&](Worker& worker) {
       try {
         job(worker);
-      } catch (const Interrupted&) {
+      } catch (const runner::Interrupted&) {
         worker.stop();
       } catch (const std::exception& error) {
         const std::lock_guard lock(mutex_);
@@ -68,7 +68,7 @@ class Campaign {
 
   void try_saved_case(Worker& worker, PropertyReport& property, const std::filesystem::path& path, CaseFile file) {
     file.options.suppressions = plan_.options.suppressions;
-    const Replay result = replay(worker, file, Budget(10, 1));
+    const Replay result = replay(worker, file, runner::Budget(10, 1));
     const Failure* failure = result.failure(file);
     const std::string misfit = result.misfit.empty() ? "" : fmt::format(" ({})", result.misfit);
     plan_.listener.say(
@@ -113,7 +113,7 @@ class Campaign {
     } catch (const BadInput& error) {
       locked(
           [&] { plan_.listener.say(fmt::format("{} draws differently each time: {}", file.property, error.what())); });
-    } catch (const Interrupted&) {
+    } catch (const runner::Interrupted&) {
       locked([&] { save(plan_, group); });
       throw;
     }

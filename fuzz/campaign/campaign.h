@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "fuzz/campaign/report.h"
-#include "fuzz/coverage/coverage.h"
+#include "runner/coverage.h"
 
 namespace simtcheck::fuzz {
 
@@ -32,7 +32,7 @@ struct Plan {
 
 struct Results {
   Report report;
-  Coverage coverage;                           // With options.coverage.
+  runner::Coverage coverage;                   // With options.coverage.
   uint64_t kept = 0;                           // Cases that reached new code.
   std::map<std::string, sim::Mutant> mutants;  // By id, with options.list_mutants.
 };

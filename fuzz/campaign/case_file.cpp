@@ -1,10 +1,15 @@
 #include "fuzz/campaign/case_file.h"
 
-#include "fuzz/campaign/json_reader.h"
+#include <fmt/ranges.h>
+
+#include "runner/json_file.h"
 #include "sim/journal/json.h"
 
 namespace simtcheck::fuzz {
 namespace {
+
+using runner::Json;
+using runner::JsonField;
 
 constexpr uint64_t kFormat = 1;
 constexpr std::array kFields{"format",  "property", "input",  "schedule", "options",
@@ -14,10 +19,11 @@ constexpr std::array kSavedOptions{"checks", "strict", "kernels", "suppressions"
 // Like dump(2), but what fits on a line stays on one, and so does a list of numbers.
 std::string layout(const Json& json, size_t depth) {
   constexpr size_t kWidth = 90;
-  if (!json.is_structured()) return json_dump(json);
+  if (!json.is_structured()) return sim::json_dump(json);
   std::vector<std::string> parts;
   for (const auto& item : json.items())
-    parts.push_back((json.is_object() ? json_dump(item.key()) + ": " : "") + layout(item.value(), depth + 1));
+    parts.push_back((json.is_object() ? sim::json_dump(Json(item.key())) + ": " : "") +
+                    layout(item.value(), depth + 1));
   const char open = json.is_object() ? '{' : '[';
   const char close = json.is_object() ? '}' : ']';
   std::string flat = fmt::format("{}{}{}", open, fmt::join(parts, ", "), close);
@@ -26,32 +32,24 @@ std::string layout(const Json& json, size_t depth) {
   return fmt::format("{}{}{}\n{}{}", open, indent, fmt::join(parts, ',' + indent), std::string(2 * depth, ' '), close);
 }
 
-template <size_t N>
-void require_known(const JsonField& object, const std::array<const char*, N>& known) {
-  for (const std::string& name : object.names()) {
-    if (object.has(name) && std::ranges::find(known, name) == known.end())
-      object[name].fail(fmt::format("unknown field; expected one of {}", fmt::join(known, ", ")));
-  }
-}
-
 void read_schedule(const JsonField& field, CaseFile& file) {
   if (field.has("version")) file.schedule_version = field["version"].number();
   // Another version's fields may mean anything. Replay says so, and explores.
   if (file.schedule_version != sim::kScheduleVersion) return;
   Json schedule = field.object();
   schedule.erase("version");
-  file.options.schedule = sim::from_json_text<sim::Schedule>(json_dump(schedule), "schedule");
+  file.options.schedule = sim::from_json_text<sim::Schedule>(sim::json_dump(schedule), "schedule");
   if (!file.options.schedule.forced.empty() && file.options.schedule.policy != sim::Policy::serial)
     field["forced"].fail("needs the policy \"serial\"");
 }
 
 CaseFile read_case(const JsonField& root) {
-  root.require_format(kFormat);
-  require_known(root, kFields);
-  CaseFile file{root["property"].text(), json_dump(root["input"].object())};
+  runner::require_format(root, kFormat);
+  root.require_known(kFields);
+  CaseFile file{root["property"].text(), sim::json_dump(root["input"].object())};
   if (root.has("options")) {
-    require_known(root["options"], kSavedOptions);
-    file.options = sim::from_json_text<sim::Options>(json_dump(root["options"].object()), "options");
+    root["options"].require_known(kSavedOptions);
+    file.options = sim::from_json_text<sim::Options>(sim::json_dump(root["options"].object()), "options");
     if (!root["options"].has("max_steps")) file.options.max_steps = default_case_options().max_steps;
   }
   if (root.has("schedule")) read_schedule(root["schedule"], file);
@@ -88,7 +86,11 @@ std::string case_file_text(const CaseFile& file) {
   return layout(json, 0) + '\n';
 }
 
-CaseFile read_case_file(const std::filesystem::path& path) { return read_json_file(path, read_case); }
+CaseFile read_case_file(const std::filesystem::path& path) {
+  CaseFile file;
+  runner::read_json_file(path, [&](const JsonField& root) { file = read_case(root); });
+  return file;
+}
 
 std::string input_text(const std::string& input) {
   constexpr size_t kLongest = 600;

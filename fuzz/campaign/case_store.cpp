@@ -6,12 +6,21 @@
 #include <set>
 #include <utility>
 
-#include "fuzz/campaign/files.h"
+#include "runner/files.h"
 
 namespace simtcheck::fuzz {
 namespace {
 
 namespace fs = std::filesystem;
+
+// The text with all but letters, digits and . _ - turned into dashes.
+std::string file_name_for(std::string_view text) {
+  constexpr size_t kLongest = 100;
+  std::string name(text.substr(0, kLongest));
+  std::ranges::replace_if(
+      name, [](unsigned char c) { return !std::isalnum(c) && c != '.' && c != '_'; }, '-');
+  return name;
+}
 
 fs::path unused_path(const fs::path& folder, const CaseFile& file) {
   boost::crc_32_type checksum;
@@ -48,7 +57,7 @@ void save(const Plan& plan, FailureGroup& group) {
   const std::string text = case_file_text(group.evidence.file);
   try {
     const fs::path path = group.path.empty() ? unused_path(plan.out, group.evidence.file) : group.path;
-    write_file(path, text);
+    runner::write_file(path, text);
     group.path = path;
     group.save_error.clear();
     save_attachments(plan, group);
@@ -64,7 +73,7 @@ void save_attachments(const Plan& plan, FailureGroup& group) {
     for (const auto& [name, content] : group.evidence.attachments) {
       // In a folder of its own, an attachment is never taken for a case.
       const fs::path path = fs::path(group.path).replace_extension(".files") / file_name_for(name);
-      write_file(path, content);
+      runner::write_file(path, content);
       group.attached.push_back(path);
     }
   } catch (const std::exception& error) {

@@ -5,7 +5,7 @@
 #include <boost/random/seed_seq.hpp>
 
 #include "fuzz/campaign/case_store.h"
-#include "fuzz/campaign/interrupt.h"
+#include "runner/interrupt.h"
 
 namespace simtcheck::fuzz {
 namespace {
@@ -44,7 +44,7 @@ Dispatcher::Dispatcher(const Plan& plan, const std::vector<PropertyInfo>& proper
 bool Dispatcher::wants_more(const Lane& lane) const {
   if (lane.closed || lane.started == lane.planned) return false;
   // However short the time, every property gets a case.
-  return !plan_.seconds || elapsed() < *plan_.seconds || lane.started == 0;
+  return !plan_.seconds || time_.seconds() < *plan_.seconds || lane.started == 0;
 }
 
 Dispatcher::Lane* Dispatcher::claim(std::unique_lock<std::mutex>& lock, Lane* previous) {
@@ -53,7 +53,7 @@ Dispatcher::Lane* Dispatcher::claim(std::unique_lock<std::mutex>& lock, Lane* pr
   const auto claim_order = [&](const Lane& lane) {
     return lane.report->seconds + kSliceSeconds * lane.running - (&lane == previous ? kSliceSeconds : 0);
   };
-  while (!over_ && interruption() == 0) {
+  while (!over_ && runner::interruption() == 0) {
     Lane* best = nullptr;
     bool waiting = false;
     for (Lane& lane : lanes_) {
@@ -65,7 +65,7 @@ Dispatcher::Lane* Dispatcher::claim(std::unique_lock<std::mutex>& lock, Lane* pr
       }
     }
     if (best || !waiting) return best;
-    changed_.wait_for(lock, std::chrono::milliseconds(50));
+    changed_.wait_for(lock, runner::kTick);
   }
   return nullptr;
 }
@@ -81,10 +81,10 @@ void Dispatcher::work(Worker& worker) {
     ++lane->running;
     lock.unlock();
 
-    const double began = elapsed();
+    const runner::Stopwatch case_time;
     const size_t killed = worker.killed();
     const Verdict verdict = worker.run(trial);
-    const double seconds = elapsed() - began;
+    const double seconds = case_time.seconds();
 
     lock.lock();
     --lane->running;
@@ -146,7 +146,7 @@ void Dispatcher::record_failure(Lane& lane, const Trial& trial, const Verdict& v
 
 void Dispatcher::show_progress() {
   constexpr double kEverySeconds = 0.25;
-  const double now = elapsed();
+  const double now = time_.seconds();
   if (now < progress_shown_ + kEverySeconds) return;
   progress_shown_ = now;
   uint64_t cases = 0;
@@ -171,7 +171,7 @@ void Dispatcher::finish() {
     report.unfinished = plan_.cases ? fmt::format("{} of {} cases ran", done, lane.planned) : "it had not started";
     ++short_of_plan;
   }
-  if (short_of_plan != 0 && !over_ && interruption() == 0)
+  if (short_of_plan != 0 && !over_ && runner::interruption() == 0)
     plan_.listener.say(fmt::format("the time ran out before {} properties had all their cases", short_of_plan));
 }
 

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <condition_variable>
 #include <mutex>
 
 #include "fuzz/campaign/campaign.h"
 #include "fuzz/campaign/guide.h"
+#include "runner/stopwatch.h"
 
 namespace simtcheck::fuzz {
 
@@ -25,8 +25,6 @@ class Dispatcher {
   void finish();
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   struct Lane {
     PropertyReport* report;
     uint64_t first_index;  // Of this shard's cases.
@@ -38,7 +36,6 @@ class Dispatcher {
     Guide guide;
   };
 
-  double elapsed() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
   bool wants_more(const Lane& lane) const;
   Lane* claim(std::unique_lock<std::mutex>& lock, Lane* previous);
   void count(PropertyReport& report, const Verdict& verdict);
@@ -51,7 +48,7 @@ class Dispatcher {
   std::vector<Lane> lanes_;
   std::mutex mutex_;
   std::condition_variable changed_;
-  Clock::time_point start_ = Clock::now();
+  runner::Stopwatch time_;
   double progress_shown_ = 0;
 };
 

@@ -1,6 +1,7 @@
 #include "fuzz/campaign/failure.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 
@@ -44,7 +45,7 @@ Failure failure_of(const sim::Refusal& refusal) {
   return {"unsupported", gist(refusal.message), sim::to_text(refusal)};
 }
 
-Failure failure_of(const Process::Ended& ended) {
+Failure failure_of(const SuiteProcess::Ended& ended) {
   if (ended.timed_out) return {"timeout", "", fmt::format("timeout: {}; see --watchdog\n", ended.how)};
   return {"crash", ended.how, fmt::format("crash: the property ended its process with {}\n", ended.how)};
 }

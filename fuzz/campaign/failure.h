@@ -1,14 +1,14 @@
 // Failures from what the simulator, a property or the operating system had to say.
 #pragma once
 
-#include "fuzz/campaign/process.h"
+#include "fuzz/campaign/suite_process.h"
 #include "fuzz/campaign/trial.h"
 
 namespace simtcheck::fuzz {
 
 Failure failure_of(const sim::Finding& finding);
 Failure failure_of(const sim::Refusal& refusal);
-Failure failure_of(const Process::Ended& ended);
+Failure failure_of(const SuiteProcess::Ended& ended);
 // From a check, which may have no file.
 Failure failure_of(const std::string& kind, const std::string& message, const sim::SourceLine& at,
                    const std::string& code);

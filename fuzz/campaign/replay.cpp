@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "fuzz/schedule/story.h"
+#include "runner/story.h"
 
 namespace simtcheck::fuzz {
 namespace {
@@ -27,10 +27,10 @@ const Failure* Replay::failure(const CaseFile& file) const {
 
 std::string Replay::story() const {
   const bool listed = trial.options.schedule.policy == sim::Policy::serial && verdict.outcome.launches != 0;
-  return listed ? tell_steps(verdict.outcome.choices) : "";
+  return listed ? runner::tell_steps(verdict.outcome.choices) : "";
 }
 
-Replay replay(Worker& worker, const CaseFile& file, Budget exploration) {
+Replay replay(Worker& worker, const CaseFile& file, runner::Budget exploration) {
   Replay result{file.trial(Mode::exact)};
   result.trial.options.record = file.options.schedule.policy == sim::Policy::serial;
   if (worker.suite().on_gpu) result.trial.options.schedule = {};

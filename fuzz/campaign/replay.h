@@ -3,7 +3,7 @@
 
 #include "fuzz/campaign/case_file.h"
 #include "fuzz/campaign/worker.h"
-#include "fuzz/schedule/budget.h"
+#include "runner/budget.h"
 
 namespace simtcheck::fuzz {
 
@@ -21,6 +21,6 @@ struct Replay {
 
 // Runs the stored schedule and, if that passes, others while `exploration` lasts: changed code may fail in another
 // order. Throws BadInput.
-Replay replay(Worker& worker, const CaseFile& file, Budget exploration);
+Replay replay(Worker& worker, const CaseFile& file, runner::Budget exploration);
 
 }  // namespace simtcheck::fuzz

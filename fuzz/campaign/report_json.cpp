@@ -1,8 +1,11 @@
-#include "fuzz/campaign/json_reader.h"
 #include "fuzz/campaign/report.h"
+#include "runner/json_file.h"
 
 namespace simtcheck::fuzz {
 namespace {
+
+using runner::Json;
+using runner::JsonField;
 
 constexpr uint64_t kFormat = 1;
 
@@ -33,7 +36,7 @@ Json group_json(const FailureGroup& group) {
 }
 
 FailureGroup read_group(const JsonField& json, const std::string& property) {
-  CaseFile file{property, json_dump(json["input"].object())};
+  CaseFile file{property, sim::json_dump(json["input"].object())};
   file.failure = {json["kind"].text(), json["where"].text(), json["message"].text()};
   file.shrunk = json["shrunk"].flag();
   return {{file, json["schedule"].text()},
@@ -69,7 +72,7 @@ PropertyReport read_property(const JsonField& json) {
 }
 
 Report read_root(const JsonField& json) {
-  json.require_format(kFormat);
+  runner::require_format(json, kFormat);
   Report report;
   for (const JsonField& property : json["properties"].items()) report.properties.push_back(read_property(property));
   report.suite = json["suite"].text();
@@ -96,9 +99,13 @@ std::string report_json(const Report& report) {
                   {"shard", {{"index", report.shard.index}, {"count", report.shard.count}}},
                   {"unfinished", report.unfinished},
                   {"properties", properties}};
-  return json_dump(json, 2) + '\n';
+  return sim::json_dump(json, 2) + '\n';
 }
 
-Report read_report(const std::filesystem::path& path) { return read_json_file(path, read_root); }
+Report read_report(const std::filesystem::path& path) {
+  Report report;
+  runner::read_json_file(path, [&](const JsonField& root) { report = read_root(root); });
+  return report;
+}
 
 }  // namespace simtcheck::fuzz

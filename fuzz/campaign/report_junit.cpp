@@ -1,5 +1,6 @@
 #define BOOST_BIND_GLOBAL_PLACEHOLDERS  // Or Boost 1.74 prints a notice about its own headers.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <boost/locale/encoding_utf.hpp>
 #include <boost/property_tree/ptree.hpp>

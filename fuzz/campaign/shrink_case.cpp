@@ -2,8 +2,8 @@
 
 #include "fuzz/campaign/failure.h"
 #include "fuzz/campaign/shrink_input.h"
-#include "fuzz/schedule/shrink.h"
-#include "fuzz/schedule/story.h"
+#include "runner/schedule_shrink.h"
+#include "runner/story.h"
 
 namespace simtcheck::fuzz {
 namespace {
@@ -69,7 +69,7 @@ class InputStage {
   Worker& worker_;
   Evidence& evidence_;
   Failure target_;
-  Budget budget_;
+  runner::Budget budget_;
   uint64_t tries_ = 1;
   std::map<std::string, Evidence> failing_;
 };
@@ -82,16 +82,16 @@ void shrink_its_schedule(Worker& worker, Evidence& evidence, double seconds) {
     verdict = worker.run(trial);
     return verdict.find(evidence.file.failure) ? std::optional(verdict.outcome) : std::nullopt;
   };
-  Budget budget(kScheduleRuns, seconds);
+  runner::Budget budget(kScheduleRuns, seconds);
   sim::Options options = evidence.file.options;
-  const std::optional<ShrunkSchedule> shrunk = shrink_schedule(options, rerun, budget);
+  const std::optional<runner::ShrunkSchedule> shrunk = runner::shrink_schedule(options, rerun, budget);
   if (shrunk) options.schedule = shrunk->schedule;
   if (!shrunk || !rerun(options)) {
     evidence.story = "schedule: it could not be reduced to forced choices, so its seed repeats it\n";
     return;
   }
   evidence = evidence_of(trial, verdict, *verdict.find(evidence.file.failure), false);
-  if (verdict.outcome.launches != 0) evidence.story = tell_steps(shrunk->steps);
+  if (verdict.outcome.launches != 0) evidence.story = runner::tell_steps(shrunk->steps);
 }
 
 }  // namespace

@@ -3,13 +3,14 @@
 #include <bit>
 #include <set>
 
-#include "fuzz/campaign/json_reader.h"
 #include "fuzz/suite/rapidcheck_adapter.h"
 #include "fuzz/suite/recipe.h"
+#include "runner/json_file.h"
 
 namespace simtcheck::fuzz {
 namespace {
 
+using runner::Json;
 using Pointer = Json::json_pointer;
 
 bool is_recipe(const Json& json) { return json.is_object() && json.contains("recipe") && json.contains("pattern"); }
@@ -59,8 +60,8 @@ std::vector<Json> simpler(const Json& value) {
 
 class Shrinker {
  public:
-  Shrinker(const std::string& input, const TryInput& try_input, const Budget& budget)
-      : best_(Json::parse(input)), try_input_(try_input), budget_(budget), held_{json_dump(best_)} {}
+  Shrinker(const std::string& input, const TryInput& try_input, const runner::Budget& budget)
+      : best_(Json::parse(input)), try_input_(try_input), budget_(budget), held_{sim::json_dump(best_)} {}
 
   std::string run() {
     for (size_t before = 0; before != held_.size() && !budget_.spent();) {
@@ -68,13 +69,13 @@ class Shrinker {
       shrink(Pointer());
       if (before == held_.size()) halve_pairs();
     }
-    return json_dump(best_);
+    return sim::json_dump(best_);
   }
 
  private:
   // A proposal may be moved back to an input that was held before, which is no progress.
   bool attempt(const Json& proposal) {
-    const std::string text = json_dump(proposal);
+    const std::string text = sim::json_dump(proposal);
     if (budget_.spent() || held_.contains(text) || !tried_.insert(std::hash<std::string>()(text)).second) return false;
     const std::optional<std::string> drawn = try_input_(text);
     if (!drawn || !held_.insert(*drawn).second) return false;
@@ -147,14 +148,14 @@ class Shrinker {
 
   Json best_;
   const TryInput& try_input_;
-  const Budget& budget_;
+  const runner::Budget& budget_;
   std::set<std::string> held_;
   std::set<size_t> tried_;
 };
 
 }  // namespace
 
-std::string shrink_input(const std::string& input, const TryInput& try_input, const Budget& budget) {
+std::string shrink_input(const std::string& input, const TryInput& try_input, const runner::Budget& budget) {
   return Shrinker(input, try_input, budget).run();
 }
 

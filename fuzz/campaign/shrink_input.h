@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "fuzz/schedule/budget.h"
+#include "runner/budget.h"
 
 namespace simtcheck::fuzz {
 
@@ -13,6 +13,6 @@ namespace simtcheck::fuzz {
 using TryInput = std::function<std::optional<std::string>(const std::string& input)>;
 
 // Returns the simplest failing input that it reached. `try_input` spends the budget.
-std::string shrink_input(const std::string& input, const TryInput& try_input, const Budget& budget);
+std::string shrink_input(const std::string& input, const TryInput& try_input, const runner::Budget& budget);
 
 }  // namespace simtcheck::fuzz

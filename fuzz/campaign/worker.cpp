@@ -67,11 +67,11 @@ void Worker::start() {
   const std::string name = suite_.program.string();
   Json greeting;
   for (int tries = 1; greeting.is_null(); ++tries) {
-    process_ = std::make_unique<Process>(suite_, cancelled_);
+    process_ = std::make_unique<SuiteProcess>(suite_, cancelled_);
     process_->start_watchdog(kStartSeconds);
     try {
       greeting = Json::parse(process_->read());
-    } catch (const Process::Ended& ended) {
+    } catch (const SuiteProcess::Ended& ended) {
       if (ended.from_outside && tries < 3) continue;
       throw std::runtime_error(fmt::format(
           "{} did not start as a suite of properties ({}); build it with simtcheck_add_suite", name, ended.how));
@@ -99,14 +99,15 @@ void Worker::exchange(const Trial& trial, bool announce, Verdict& verdict) {
   read_result(message, verdict);
 }
 
-std::optional<Process::Ended> Worker::attempt(const Trial& trial, bool announce, double seconds, Verdict& verdict) {
+std::optional<SuiteProcess::Ended> Worker::attempt(const Trial& trial, bool announce, double seconds,
+                                                   Verdict& verdict) {
   if (!process_) start();
   process_->start_watchdog(seconds);
   verdict = {};
   try {
     exchange(trial, announce, verdict);
     return std::nullopt;
-  } catch (const Process::Ended& ended) {
+  } catch (const SuiteProcess::Ended& ended) {
     process_.reset();
     return ended;
   }
@@ -117,7 +118,7 @@ Verdict Worker::run(const Trial& trial) {
   // exactly, so they announce only on a second run.
   const bool announce = suite_.on_gpu || (trial.mode != Mode::fresh && trial.mode != Mode::vary);
   Verdict verdict;
-  std::optional<Process::Ended> ended = attempt(trial, announce, suite_.watchdog_seconds, verdict);
+  std::optional<SuiteProcess::Ended> ended = attempt(trial, announce, suite_.watchdog_seconds, verdict);
   if (ended && ended->from_outside) {
     ++killed_;
     ended = attempt(trial, true, suite_.watchdog_seconds, verdict);

@@ -5,7 +5,7 @@
 #include <memory>
 #include <stdexcept>
 
-#include "fuzz/campaign/process.h"
+#include "fuzz/campaign/suite_process.h"
 #include "fuzz/campaign/trial.h"
 
 namespace simtcheck::fuzz {
@@ -39,11 +39,11 @@ class Worker {
  private:
   void start();
   void exchange(const Trial& trial, bool announce, Verdict& verdict);
-  std::optional<Process::Ended> attempt(const Trial& trial, bool announce, double seconds, Verdict& verdict);
+  std::optional<SuiteProcess::Ended> attempt(const Trial& trial, bool announce, double seconds, Verdict& verdict);
 
   Suite suite_;
   const std::atomic<bool>* cancelled_;
-  std::unique_ptr<Process> process_;
+  std::unique_ptr<SuiteProcess> process_;
   std::vector<PropertyInfo> properties_;
   size_t killed_ = 0;
 };

@@ -1,6 +1,6 @@
 #include "sim/journal/finding_log.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

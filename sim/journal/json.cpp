@@ -1,18 +1,16 @@
 #include "sim/journal/json.h"
 
-#include <fmt/format.h>
-
 #include <limits>
-#include <nlohmann/json.hpp>
-#include <stdexcept>
 
 #include "sim/base/names.h"
 #include "sim/journal/json_fields.h"
+#include "sim/journal/json_reader.h"
 
 namespace simtcheck::sim {
 namespace {
 
 using Json = nlohmann::json;
+using Field = JsonField<Json>;
 
 template <class T>
 concept Scalar = std::is_integral_v<T> || std::is_same_v<T, std::string>;
@@ -37,74 +35,47 @@ void write(Json& out, const T& value) {
   }
 }
 
-// Where a value is in the document. It becomes text only for an error.
-struct Path {
-  const Path* parent = nullptr;
-  std::string_view name;  // Empty for an item of a list.
-  size_t index = 0;
-
-  std::string text() const {
-    if (!parent) return std::string(name);
-    const std::string above = parent->text();
-    if (name.empty()) return fmt::format("{}[{}]", above, index);
-    return fmt::format("{}{}{}", above, above.empty() ? "" : ".", name);
-  }
-  [[noreturn]] void fail(std::string_view why) const {
-    const std::string where = text();
-    throw std::invalid_argument(fmt::format("{}{}{}", where, where.empty() ? "" : ": ", why));
-  }
-};
-
-uint64_t read_number(const Json& in, uint64_t most, const Path& path) {
-  if (!in.is_number_unsigned() || in.get<uint64_t>() > most)
-    path.fail(fmt::format("expected a whole number from 0 to {}", most));
-  return in.get<uint64_t>();
-}
+template <class T>
+void read(const Field& in, T& value);
 
 template <class T>
-void read(const Json& in, T& value, const Path& path);
-
-template <class T>
-void read_object(const Json& in, T& value, const Path& path) {
-  if (!in.is_object()) path.fail("expected an object");
+void read_object(const Field& in, T& value) {
   size_t known = 0;
   fields(value, [&](const char* name, auto& field) {
-    const auto found = in.find(name);
-    if (found == in.end()) return;
-    read(*found, field, {&path, name});
+    const std::optional<Field> found = in.find(name);
+    if (!found) return;
+    read(*found, field);
     ++known;
   });
-  if (known == in.size()) return;
-  Json unknown = in;
-  fields(value, [&](const char* name, auto&) { unknown.erase(name); });
-  Path{&path, unknown.begin().key()}.fail("unknown field; it is misspelt, or from a newer simtcheck");
+  if (known == in.object().size()) return;
+  std::vector<const char*> names;
+  fields(value, [&](const char* name, auto&) { names.push_back(name); });
+  in.require_known(names);
 }
 
 template <class T>
-void read(const Json& in, T& value, const Path& path) {
+void read(const Field& in, T& value) {
   if constexpr (std::is_same_v<T, bool>) {
-    if (!in.is_boolean()) path.fail("expected true or false");
-    value = in.get<bool>();
+    value = in.flag();
   } else if constexpr (std::is_integral_v<T>) {
-    value = static_cast<T>(read_number(in, std::numeric_limits<T>::max(), path));
+    value = static_cast<T>(in.number(std::numeric_limits<T>::max()));
   } else if constexpr (Scalar<T>) {
-    if (!in.is_string()) path.fail("expected a string");
-    value = in.get_ref<const std::string&>();
+    value = in.text();
   } else if constexpr (Spelled<T>) {
-    const auto found = in.is_string() ? named<T>(in.get_ref<const std::string&>()) : std::nullopt;
-    if (!found) path.fail(fmt::format("expected one of {}", fmt::join(spellings(value), ", ")));
+    const auto found = in.json().is_string() ? named<T>(in.text()) : std::nullopt;
+    if (!found) in.fail(fmt::format("expected one of {}", fmt::join(spellings(value), ", ")));
     value = *found;
   } else if constexpr (Optional<T>) {
-    if (!in.is_null()) read(in, value.emplace(), path);
+    if (!in.json().is_null()) read(in, value.emplace());
   } else if constexpr (List<T>) {
-    if (!in.is_array()) path.fail("expected a list");
-    value.resize(in.size());
-    for (size_t i = 0; i < value.size(); ++i) read(in[i], value[i], {&path, {}, i});
+    const std::vector<Field> items = in.items();
+    value.resize(items.size());
+    for (size_t i = 0; i < items.size(); ++i) read(items[i], value[i]);
   } else {
-    read_object(in, value, path);
+    read_object(in, value);
     if constexpr (std::is_same_v<T, DeviceShape>) {
       if (value.multiprocessors == 0 || value.multiprocessors > kMaxMultiprocessors)
-        Path{&path, "multiprocessors"}.fail(fmt::format("expected a number from 1 to {}", kMaxMultiprocessors));
+        in["multiprocessors"].fail(fmt::format("expected a number from 1 to {}", kMaxMultiprocessors));
     }
   }
 }
@@ -115,18 +86,13 @@ template <class T>
 std::string to_json_text(const T& value) {
   Json out;
   write(out, value);
-  return out.dump(-1, ' ', false, Json::error_handler_t::replace);  // File names need not be UTF-8.
+  return json_dump(out);
 }
 
 template <class T>
 T from_json_text(std::string_view text, std::string_view root) {
-  const Path path{nullptr, root};
   T value;
-  try {
-    read(Json::parse(text), value, path);
-  } catch (const Json::exception& error) {
-    path.fail(error.what());
-  }
+  read_json<Json>(text, root, [&](const Field& in) { read(in, value); });
   return value;
 }
 

@@ -3,8 +3,6 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
-#include <vector>
 
 #include "sim/base/finding.h"
 
@@ -26,8 +24,5 @@ class Suppression {
   std::string glob_;
   uint32_t line_ = 0;  // 0 for the whole file.
 };
-
-// The rules of a file, one a line, less blank lines and `#` comments. Errors name the file and the line.
-std::vector<std::string> read_suppressions(const std::string& path);
 
 }  // namespace simtcheck::sim

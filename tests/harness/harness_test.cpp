@@ -4,9 +4,9 @@
 #include <cfloat>
 #include <set>
 
-#include "fuzz/schedule/shrink.h"
 #include "fuzz/suite/generators.h"
 #include "fuzz/suite/recipe.h"
+#include "runner/schedule_shrink.h"
 
 namespace simtcheck::fuzz {
 namespace {
@@ -59,10 +59,10 @@ TEST(ScheduleShrinker, FindsTheThreeChoicesThatMatterAmongThousands) {
     for (const sim::Choice& choice : made) outcome.choices.push_back({choice});
     return outcome;
   };
-  Budget enough(500, 1e9);
+  runner::Budget enough(500, 1e9);
   EXPECT_EQ(shrink_schedule({}, rerun, enough)->schedule.forced, needed);
 
-  Budget too_little(10, 1e9);
+  runner::Budget too_little(10, 1e9);
   EXPECT_GT(shrink_schedule({}, rerun, too_little)->schedule.forced.size(), needed.size());
   EXPECT_EQ(too_little.used(), 10U);
 }

@@ -77,6 +77,8 @@ class CaseFiles(HarnessTest):
         self.assertIn("not valid JSON", self.replay_text(FORMAT_1.read_text()[:100], 125))
         self.assertIn("not valid JSON", self.replay_text("", 125))
         self.assertIn("nested more than", self.replay_text("[" * 100_000, 125))
+        self.assertIn("nested more than", self.replay_text('{"a":' * 65 + "1" + "}" * 65, 125))
+        self.assertIn("a: unknown field", self.replay_text('{"format": 1, "a":' * 64 + "1" + "}" * 64, 125))
         self.assertIn("No such file", self.simtcheck("replay", "missing.json", status=125))
         self.assertIn("Is a directory", self.simtcheck("replay", ".", status=125))
 

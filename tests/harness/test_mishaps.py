@@ -1,5 +1,6 @@
 """Signals, killed workers, stuck cases and a disk that takes no more."""
 
+import json
 import os
 import resource
 import signal
@@ -7,6 +8,7 @@ import subprocess
 import time
 import unittest
 from pathlib import Path
+from typing import Any
 
 from support import SIMTCHECK, HarnessTest
 
@@ -86,6 +88,32 @@ class Mishaps(HarnessTest):
         self.assertEqual([path.name for path in self.folder.rglob("*") if path.is_file()], ["result.json"])
         self.assertEqual((self.folder / "result.json").read_text(), "earlier")
         self.simtcheck("fuzz", "good/negate", "--cases", "1", "--json", "result.json", status=125, preexec_fn=limit)
+
+    def run_nothing(self, *words: str, status: int, **options: Any) -> str:
+        return self.simtcheck("run", "--allow-no-launches", *words, status=status, **options)
+
+    def test_full_disk_leaves_no_part_of_a_run_report(self) -> None:
+        def limit() -> None:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+        output = self.run_nothing("--json", "result.json", "--", "true", "x" * 1000, status=125, preexec_fn=limit)
+        self.assertIn("cannot write result.json: File too large", output)
+        self.assertEqual([(path.name, path.read_text()) for path in self.folder.iterdir()], [("result.json", "")])
+
+    def test_report_reaches_a_caller_who_holds_the_file_open(self) -> None:
+        with (self.folder / "result.json").open("w+") as held:
+            print("earlier", file=held, flush=True)
+            self.run_nothing("--json", "result.json", "--", "true", status=0)
+            held.seek(0)
+            self.assertEqual(json.load(held)["exit_status"], 0)
+
+    def test_program_keeps_the_signals_that_were_ignored_and_gets_no_others(self) -> None:
+        def nohup() -> None:
+            signal.signal(signal.SIGHUP, signal.SIG_IGN)
+
+        output = self.run_nothing("--", "grep", "SigIgn", "/proc/self/status", status=0, preexec_fn=nohup)
+        ignored = int(output.split()[1], 16)
+        self.assertEqual([ignored >> (number - 1) & 1 for number in (signal.SIGHUP, signal.SIGXFSZ)], [1, 0])
 
 
 if __name__ == "__main__":

@@ -1,18 +1,17 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 
-namespace simtcheck::fuzz {
+#include "runner/stopwatch.h"
+
+namespace simtcheck::runner {
 
 // Bounds a search by runs, which repeats from one machine to the next, and by time, for when runs are slow.
 class Budget {
  public:
   Budget(uint64_t runs, double seconds) : runs_(runs), seconds_(seconds) {}
 
-  bool spent() const {
-    return used_ >= runs_ || std::chrono::duration<double>(Clock::now() - start_).count() >= seconds_;
-  }
+  bool spent() const { return used_ >= runs_ || time_.seconds() >= seconds_; }
 
   // Takes one run, if any is left.
   bool take() {
@@ -24,12 +23,10 @@ class Budget {
   uint64_t used() const { return used_; }
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   uint64_t runs_;
   double seconds_;
   uint64_t used_ = 0;
-  Clock::time_point start_ = Clock::now();
+  Stopwatch time_;
 };
 
-}  // namespace simtcheck::fuzz
+}  // namespace simtcheck::runner

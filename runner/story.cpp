@@ -1,17 +1,16 @@
-#include "fuzz/schedule/story.h"
+#include "runner/story.h"
 
 #include <fmt/format.h>
 
 #include <map>
-#include <nlohmann/json.hpp>
 
+#include "runner/json_file.h"
 #include "sim/base/names.h"
 #include "sim/text/text.h"
 
-namespace simtcheck::fuzz {
+namespace simtcheck::runner {
 namespace {
 
-using Json = nlohmann::ordered_json;
 using sim::Choice;
 
 // See sim::WarpName.
@@ -69,7 +68,7 @@ class Trace {
     for (const sim::Finding& finding : outcome.findings)
       instant(sim::headline(finding), track("findings"), end, {{"report", sim::to_text(finding)}});
     instant("the run ends", track("findings"), end, Json::object());
-    return Json{{"traceEvents", events_}}.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
+    return sim::json_dump(Json{{"traceEvents", events_}}, 1) + '\n';
   }
 
  private:
@@ -127,4 +126,4 @@ std::string perfetto_trace(const sim::Outcome& outcome) {
   return trace.finish(outcome);
 }
 
-}  // namespace simtcheck::fuzz
+}  // namespace simtcheck::runner

@@ -1,4 +1,4 @@
-#include "fuzz/coverage/coverage.h"
+#include "runner/coverage.h"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 
 #include "sim/ptx/syntax.h"
 
-namespace simtcheck::fuzz {
+namespace simtcheck::runner {
 namespace {
 
 struct Line {
@@ -125,4 +125,4 @@ std::string Coverage::summary() const {
   return fmt::format("coverage: {} and {} in the kernels that ran", lines.text("lines"), branches.text("branches"));
 }
 
-}  // namespace simtcheck::fuzz
+}  // namespace simtcheck::runner

@@ -1,19 +1,18 @@
 // A suite's process, with a socket to it.
 #pragma once
 
-#include <sys/types.h>
-
 #include <atomic>
-#include <chrono>
-#include <memory>
+#include <optional>
 
 #include "fuzz/campaign/trial.h"
 #include "fuzz/suite/line_socket.h"
+#include "runner/process.h"
+#include "runner/stopwatch.h"
 
 namespace simtcheck::fuzz {
 
 // The process ends with this object, and with the thread that made it.
-class Process {
+class SuiteProcess {
  public:
   // Why no line came.
   struct Ended {
@@ -22,22 +21,21 @@ class Process {
     std::string how;            // "signal 11 (Segmentation fault)", "exit status 3"
   };
 
-  Process(const Suite& suite, const std::atomic<bool>* cancelled);
-  ~Process();
+  SuiteProcess(const Suite& suite, const std::atomic<bool>* cancelled);
 
   void write(std::string_view text) const { socket_->write(text); }
   void start_watchdog(double seconds);
-  // Throws Ended or Interrupted, and the process is then gone.
+  // Throws Ended or runner::Interrupted, and the process is then gone.
   std::string read();
 
  private:
   bool wait_for_input();
-  int reap();
+  bool is_cancelled() const;
 
-  pid_t id_ = 0;
-  std::unique_ptr<LineSocket> socket_;
+  std::optional<LineSocket> socket_;
+  std::optional<runner::Process> process_;
   const std::atomic<bool>* cancelled_;
-  std::chrono::steady_clock::time_point start_;
+  runner::Stopwatch watchdog_;
   double allowed_seconds_ = 0;
   bool timed_out_ = false;
 };

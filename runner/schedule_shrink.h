@@ -5,10 +5,10 @@
 #include <optional>
 #include <vector>
 
-#include "fuzz/schedule/budget.h"
+#include "runner/budget.h"
 #include "sim/base/outcome.h"
 
-namespace simtcheck::fuzz {
+namespace simtcheck::runner {
 
 // Runs the program under these options. Gives the outcome if it fails in the same way as before.
 using Rerun = std::function<std::optional<sim::Outcome>(const sim::Options&)>;
@@ -23,4 +23,4 @@ struct ShrunkSchedule {
 // the recording is too long: the seed is then the only way to repeat it.
 std::optional<ShrunkSchedule> shrink_schedule(const sim::Options& failing, const Rerun& rerun, Budget& budget);
 
-}  // namespace simtcheck::fuzz
+}  // namespace simtcheck::runner

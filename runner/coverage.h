@@ -7,7 +7,7 @@
 
 #include "sim/base/outcome.h"
 
-namespace simtcheck::fuzz {
+namespace simtcheck::runner {
 
 // It knows only kernels that were launched. Counts are of warps. The toolkit's own lines are left out.
 class Coverage {
@@ -23,4 +23,4 @@ class Coverage {
   std::map<std::string, std::map<uint32_t, sim::CoveredBlock>> kernels_;
 };
 
-}  // namespace simtcheck::fuzz
+}  // namespace simtcheck::runner

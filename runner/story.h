@@ -6,7 +6,7 @@
 
 #include "sim/base/outcome.h"
 
-namespace simtcheck::fuzz {
+namespace simtcheck::runner {
 
 // The steps in order, with their source lines. It ends in a newline.
 std::string tell_steps(const std::vector<sim::RecordedChoice>& steps);
@@ -15,4 +15,4 @@ std::string tell_steps(const std::vector<sim::RecordedChoice>& steps);
 // and one warp instruction shows as a microsecond.
 std::string perfetto_trace(const sim::Outcome& outcome);
 
-}  // namespace simtcheck::fuzz
+}  // namespace simtcheck::runner

@@ -1,10 +1,10 @@
-#include "fuzz/schedule/shrink.h"
+#include "runner/schedule_shrink.h"
 
 #include <algorithm>
 #include <set>
 #include <tuple>
 
-namespace simtcheck::fuzz {
+namespace simtcheck::runner {
 namespace {
 
 using sim::Choice;
@@ -150,4 +150,4 @@ std::optional<ShrunkSchedule> shrink_schedule(const sim::Options& failing, const
   return shrinker.result(outcome->choices.size());
 }
 
-}  // namespace simtcheck::fuzz
+}  // namespace simtcheck::runner

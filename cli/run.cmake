@@ -1,1 +1,0 @@
-target_link_libraries(simtcheck PRIVATE simtcheck_schedule_shrink simtcheck_coverage)

@@ -1,2 +1,0 @@
-simtcheck_add_internal_library(simtcheck_coverage simtcheck_journal simtcheck_ptx)
-target_compile_options(simtcheck_coverage PRIVATE -O1)

@@ -1,3 +1,0 @@
-simtcheck_add_internal_library(simtcheck_schedule_shrink simtcheck_journal)
-target_link_libraries(simtcheck_schedule_shrink PRIVATE nlohmann_json::nlohmann_json)
-target_compile_options(simtcheck_schedule_shrink PRIVATE -O0)

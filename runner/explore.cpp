@@ -1,0 +1,108 @@
+#include "runner/explore.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <set>
+
+#include "runner/interrupt.h"
+#include "runner/schedule_shrink.h"
+#include "runner/stopwatch.h"
+#include "runner/story.h"
+#include "sim/text/text.h"
+
+namespace simtcheck::runner {
+namespace {
+
+constexpr uint64_t kMostRuns = 2000;
+constexpr double kMostSeconds = 120;
+
+LaunchResult launch_or_refuse(const Launch& request) {
+  try {
+    return launch(request);
+  } catch (const std::runtime_error& error) {
+    return {.exit_status = kRefusedStatus, .outcome = {.refusal = sim::Refusal{error.what()}}};
+  }
+}
+
+void add_schedule(RunReport& report, const sim::Options& options, LaunchResult result) {
+  sim::Outcome& outcome = result.outcome;
+  for (size_t i = 0; i < std::min(outcome.suppressed.size(), report.outcome.suppressed.size()); ++i)
+    outcome.suppressed[i] += report.outcome.suppressed[i];
+  std::set<std::string> seen;
+  outcome.notes.insert(outcome.notes.begin(), report.outcome.notes.begin(), report.outcome.notes.end());
+  std::erase_if(outcome.notes, [&](const sim::Finding& note) { return !seen.insert(sim::identity(note)).second; });
+  report.coverage.add(outcome.coverage);
+  ++report.schedules;
+  report.all_launches += outcome.launches;
+  report.options = options;
+  report.outcome = std::move(outcome);
+  report.exit_status = result.exit_status;
+  report.signal = result.signal;
+}
+
+// Why a run that passed proves nothing, if it does not.
+const char* doubt_about(const Exploration& request, const sim::Outcome& outcome) {
+  if (outcome.launches == 0 && !request.allow_no_launches)
+    return "the program launched no kernel, so nothing was tested (--allow-no-launches accepts that)";
+  if (outcome.unused_forced_choices != 0)
+    return "the saved schedule no longer fits the program, so its failure was not tried again: explore with "
+           "--schedules";
+  return nullptr;
+}
+
+bool fails_alike(const RunReport& first, const LaunchResult& again) {
+  const auto& findings = again.outcome.findings;
+  if (again.timed_out || again.outcome.refusal || interruption() != 0) return false;
+  if (first.outcome.findings.empty()) return findings.empty() && again.exit_status == first.exit_status;
+  return std::ranges::count(findings, sim::identity(first.outcome.findings.front()), sim::identity) != 0;
+}
+
+}  // namespace
+
+RunReport explore(const Exploration& request) {
+  const Stopwatch time;
+  RunReport report{.first_seed = request.launch.options.schedule.seed};
+  const off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+  for (Launch next = request.launch; report.schedules < request.schedules && status_of(report) == 0;
+       ++next.options.schedule.seed) {
+    if (input_start >= 0) lseek(STDIN_FILENO, input_start, SEEK_SET);  // Every schedule reads the same input file.
+    add_schedule(report, next.options, launch_or_refuse(next));
+    if (const char* doubt = doubt_about(request, report.outcome); doubt && status_of(report) == 0)
+      report.outcome.refusal = {doubt};
+  }
+  report.seconds = time.seconds();
+  return report;
+}
+
+bool shrink(const std::vector<std::string>& command, RunReport& report) {
+  const double timeout_seconds = 10 * report.seconds / static_cast<double>(report.schedules) + 5;
+  LaunchResult last;
+  const Rerun rerun = [&](const sim::Options& options) -> std::optional<sim::Outcome> {
+    if (interruption() != 0) return std::nullopt;
+    last = launch({command, options, true, timeout_seconds});
+    return fails_alike(report, last) ? std::optional(last.outcome) : std::nullopt;
+  };
+  Budget budget(kMostRuns, kMostSeconds);
+  const auto shrunk = shrink_schedule(report.options, rerun, budget);
+  sim::Options options = report.options;
+  if (shrunk) options.schedule = shrunk->schedule;
+  if (!shrunk || !rerun(options)) {
+    report.steps = "No shorter schedule was found: only the seed repeats this failure.\n";
+    return false;
+  }
+  report.steps = tell_steps(shrunk->steps);
+  report.options = options;
+  report.outcome.findings = last.outcome.findings;
+  report.outcome.choices = last.outcome.choices;
+  report.outcome.policy = last.outcome.policy;
+  return true;
+}
+
+int status_of(const RunReport& report) {
+  if (!report.outcome.findings.empty()) return kFindingStatus;
+  if (report.outcome.refusal) return kRefusedStatus;
+  return report.exit_status == 0 && interruption() != 0 ? 128 + interruption() : report.exit_status;
+}
+
+}  // namespace simtcheck::runner

@@ -1,0 +1,29 @@
+// Puts programs on the simulator.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/base/outcome.h"
+
+namespace simtcheck::runner {
+
+struct Launch {
+  std::vector<std::string> command;  // The program is looked up in PATH.
+  sim::Options options;
+  bool silent = false;         // It has no input, and its output is dropped.
+  double timeout_seconds = 0;  // Then the program and its children are killed. 0 waits for ever.
+};
+
+struct LaunchResult {
+  int exit_status = 0;  // 128 plus the signal, if one ended the program.
+  int signal = 0;
+  bool timed_out = false;
+  sim::Outcome outcome;  // Over all its processes. Findings and launches survive a crash.
+};
+
+// Runs the command once. Throws if it cannot be started. Several threads may call this at once.
+// SIGINT, SIGTERM and SIGHUP go on to the program, and its result still comes back: see `interruption`.
+LaunchResult launch(const Launch& request);
+
+}  // namespace simtcheck::runner
