@@ -8,35 +8,33 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/simtcheck)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
-pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw)
 
 add_executable(simtcheck_error_texts generate/error_texts.cpp)
 target_link_libraries(simtcheck_error_texts PRIVATE CUDA::cudart)
 add_custom_command(OUTPUT error_texts.inc COMMAND simtcheck_error_texts error_texts.inc DEPENDS simtcheck_error_texts)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp runtime/*.cpp)
-add_library(simtcheck_runtime OBJECT ${sources} error_texts.inc)
-target_compile_options(simtcheck_runtime PRIVATE -O1 -fno-strict-aliasing -Wno-deprecated-declarations)
-target_precompile_headers(simtcheck_runtime PRIVATE <cuda_runtime_api.h> <algorithm> <chrono> <functional> <map> <memory>
-                          <set> <string> <variant> <fmt/core.h>)
-target_include_directories(simtcheck_runtime PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_include_directories(simtcheck_runtime SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-target_link_libraries(simtcheck_runtime PRIVATE simtcheck_base PkgConfig::libdw)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp driver/*.cpp runtime/*.cpp)
+add_library(simtcheck_api OBJECT ${sources} error_texts.inc)
+target_compile_options(simtcheck_api PRIVATE -O1 -fno-strict-aliasing -Wno-deprecated-declarations)
+target_precompile_headers(simtcheck_api PRIVATE <cuda_runtime_api.h> <algorithm> <functional> <list> <map> <memory> <set>
+                          <span> <string> <unordered_map> <variant>)
+target_include_directories(simtcheck_api PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(simtcheck_api SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(simtcheck_api PRIVATE simtcheck_host)
 
 find_file(SIMTCHECK_CUDA_H cuda.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH REQUIRED)
 add_custom_command(
   OUTPUT unsupported_functions.cpp
   COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DCUDART=$<TARGET_FILE:CUDA::cudart> -DCUDA_H=${SIMTCHECK_CUDA_H}
-          "-DOBJECTS=$<TARGET_OBJECTS:simtcheck_runtime>" -DOUTPUT=unsupported_functions.cpp
+          "-DOBJECTS=$<TARGET_OBJECTS:simtcheck_api>" -DOUTPUT=unsupported_functions.cpp
           -P ${CMAKE_CURRENT_SOURCE_DIR}/generate/unsupported.cmake
-  DEPENDS simtcheck_runtime $<TARGET_OBJECTS:simtcheck_runtime> generate/unsupported.cmake generate/version_specific.txt
+  DEPENDS simtcheck_api $<TARGET_OBJECTS:simtcheck_api> generate/unsupported.cmake generate/version_specific.txt
   VERBATIM)
 
 # The whole simulator. It exports C symbols only, so it cannot clash with a program's own copy of any library.
 add_library(simtcheck_sim SHARED unsupported_functions.cpp)
 target_compile_options(simtcheck_sim PRIVATE -O0)
-target_link_libraries(simtcheck_sim PRIVATE simtcheck_runtime simtcheck_exec simtcheck_binary simtcheck_ptx
-                      simtcheck_journal simtcheck_loader Threads::Threads)
+target_link_libraries(simtcheck_sim PRIVATE simtcheck_api simtcheck_host simtcheck_loader Threads::Threads)
 target_link_options(simtcheck_sim PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
                     LINKER:-Bsymbolic,-z,defs,-z,nodelete,--wrap=__cxa_atexit,--undefined=__gmon_start__)
 set_target_properties(simtcheck_sim PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map BUILD_RPATH "")

@@ -1,47 +1,80 @@
+// C entry points and the C library's hooks are handed no state, so here, and nowhere else, it is global.
 #include "sim/api/entry.h"
 
-#include <fmt/core.h>
+#include <pthread.h>
 
-#include "sim/api/simulation.h"
-#include "sim/api/waiting.h"
+#include <atomic>
+#include <csignal>
+#include <cstdlib>
 
-namespace simtcheck::sim::runtime {
+namespace simtcheck::sim::api {
 namespace {
 
-cudaError_t attempt(const char* function, Sticky sticky, cudaError_t (*body)(const void*), const void* captures) {
-  try {
-    if (sticky == Sticky::fails && simulation().sticky_error() != cudaSuccess) return simulation().sticky_error();
-    return body(captures);
-  } catch (const Failure& failure) {
-    return failure.error;
-  } catch (const Refused& refused) {
-    simulation().refuse({refused.what(), refused.source});
-  } catch (const std::bad_alloc&) {
-    simulation().refuse({fmt::format("the simulator ran out of memory in {}", function)});
-  } catch (const std::exception& error) {
-    simulation().refuse({fmt::format("the simulator failed in {}: {}", function, error.what())});
-  }
-  return simulation().sticky_error();
+std::atomic<bool> has_started = false;
+
+// A failed assert on the host is how many tests fail, and their schedule and coverage are wanted most of all.
+void publish_totals_on_abort() {
+  const auto handler = [](int signal) {
+    std::signal(signal, SIG_DFL);
+    caller().enter("abort", Sticky::ignored, [] { process().run.publish_totals(); });
+    std::raise(signal);
+  };
+  if (const auto previous = std::signal(SIGABRT, handler); previous != SIG_DFL) std::signal(SIGABRT, previous);
+}
+
+void prepare_for_exit() {
+  has_started = true;
+  // Registered late, so it runs before most of the program's objects go.
+  on_exit([](int, void*) { caller().enter("exit", Sticky::ignored, [] { process().finish_work(); }); }, nullptr);
+  host::Run& run = process().run;
+  if (!run.is_controlled() && (run.options().record || run.options().coverage)) publish_totals_on_abort();
+}
+
+// This runs after the program's own exit handlers and destructors, which may still use the device.
+__attribute__((destructor)) void at_unload() {
+  if (!has_started) return;
+  caller().enter("exit", Sticky::ignored, [] {
+    process().finish_work();
+    process().run.stop_if_hung();
+    process().run.publish_totals();
+  });
+}
+
+host::Process& make_process() {
+  pthread_atfork([] { process().waiting.before_fork(); }, [] { process().waiting.after_fork_in_parent(); },
+                 [] { process().waiting.after_fork_in_child(); });
+  return *new host::Process({.this_thread = caller, .on_first_start = prepare_for_exit});
+}
+
+struct ThreadEnd {
+  ~ThreadEnd() { process().waiting.end_thread(caller()); }
+};
+
+host::Caller make_caller() {
+  thread_local const ThreadEnd end;
+  return host::Caller(process());
 }
 
 }  // namespace
 
-HostThread& host_thread() {
-  thread_local HostThread state;
-  return state;
+host::Process& process() {
+  static host::Process& only = make_process();
+  return only;
 }
 
-cudaError_t detail::enter(const char* function, Sticky sticky, cudaError_t (*body)(const void*), const void* captures) {
-  HostThread& thread = host_thread();
-  // Only a host function can call us while a call is under way.
-  if (thread.function) return thread.last_error = cudaErrorNotPermitted;
-  const CallLock lock;
-  thread.function = function;
-  const cudaError_t error = attempt(function, sticky, body, captures);
-  thread.function = nullptr;
-  simulation().stop_if_hung();
-  if (error != cudaSuccess && error != cudaErrorNotReady) thread.last_error = error;
+host::Caller& caller() {
+  thread_local host::Caller own = make_caller();
+  return own;
+}
+
+Error& last_error() {
+  thread_local Error error = Error::none;
   return error;
 }
 
-}  // namespace simtcheck::sim::runtime
+Error remember(Error error) {
+  if (error != Error::none && error != Error::not_ready) last_error() = error;
+  return error;
+}
+
+}  // namespace simtcheck::sim::api

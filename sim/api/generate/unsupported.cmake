@@ -28,7 +28,7 @@ set(driver ${mentions} ${plain})
 list(REMOVE_DUPLICATES driver)
 list(REMOVE_ITEM driver ${implemented})
 
-set(text "#include \"sim/api/unsupported.h\"\nusing namespace simtcheck::sim::runtime;\n")
+set(text "#include \"sim/api/unsupported.h\"\nusing namespace simtcheck::sim::api;\n")
 string(APPEND text "#define EXPORT extern \"C\" __attribute__((visibility(\"default\"))) int\n")
 foreach(name IN LISTS runtime)
   string(APPEND text "EXPORT ${name}() { return unsupported_runtime_function(__func__); }\n")

@@ -6,7 +6,7 @@
 
 #include "sim/api/runtime/versioned.h"
 
-namespace simtcheck::sim::runtime {
+namespace simtcheck::sim::api::runtime {
 
 extern "C" cudaError_t cudaStreamGetDevice(cudaStream_t, int*);
 extern "C" cudaError_t cudaLaunchHostFunc_v2(cudaStream_t, cudaHostFn_t, void*, unsigned);
@@ -16,21 +16,20 @@ namespace {
 template <class... Parameters>
 std::tuple<Parameters...> parameters_of(cudaError_t (*)(Parameters...));
 
-// Tells the runtime, for the length of one call, by which name it was called.
+// Tells the host layer, for the length of one call, by which name it was called.
 class CalledAs {
  public:
   CalledAs(int version, bool per_thread) {
-    if (!outermost_) return;
-    host_thread().cuda_12 = version == 12;
-    host_thread().per_thread_default = per_thread;
+    if (outermost_) caller_.dialect = {.per_thread_default = per_thread, .cuda_12 = version == 12};
   }
   CalledAs(const CalledAs&) = delete;
   ~CalledAs() {
-    if (outermost_) host_thread().cuda_12 = host_thread().per_thread_default = false;
+    if (outermost_) caller_.dialect = {};
   }
 
  private:
-  bool outermost_ = !host_thread().function;
+  host::Caller& caller_ = caller();
+  bool outermost_ = !caller_.is_in_call();
 };
 
 // CUDA 12's signatures: a device where 13 has a location, no edge data, and the index of a failed copy.
@@ -207,4 +206,4 @@ PER_THREAD(cudaStreamWaitEvent, _ptsz, 3)
 // clang-format on
 // NOLINTEND(bugprone-macro-parentheses)
 
-}  // namespace simtcheck::sim::runtime
+}  // namespace simtcheck::sim::api::runtime

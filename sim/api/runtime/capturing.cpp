@@ -1,52 +1,72 @@
 // Beginning, ending and asking about stream capture.
+#include <algorithm>
 #include <utility>
 
-#include "sim/api/capture.h"
 #include "sim/api/runtime/versioned.h"
+#include "sim/host/capture.h"
 
-namespace simtcheck::sim::runtime {
+namespace simtcheck::sim::api::runtime {
+
+// The host layer numbers these as CUDA does.
+static_assert(host::CaptureMode{cudaStreamCaptureModeThreadLocal} == host::CaptureMode::this_thread &&
+              host::CaptureMode{cudaStreamCaptureModeRelaxed} == host::CaptureMode::relaxed &&
+              host::CaptureStatus{cudaStreamCaptureStatusActive} == host::CaptureStatus::active &&
+              host::CaptureStatus{cudaStreamCaptureStatusInvalidated} == host::CaptureStatus::invalidated);
+
+namespace {
+
+host::CaptureMode mode_of(cudaStreamCaptureMode mode) { return static_cast<host::CaptureMode>(mode); }
+
+cudaStreamCaptureStatus status_of(const host::Stream& asked) {
+  return static_cast<cudaStreamCaptureStatus>(host::capture_status(asked));
+}
+
+}  // namespace
 
 SIMTCHECK_EXPORT cudaError_t cudaStreamBeginCapture(cudaStream_t handle, cudaStreamCaptureMode mode) {
-  return api(__func__, [&] { begin_capture(stream(handle), nullptr, {}, mode); });
+  return serve(__func__, [&] { host::begin_capture(caller(), stream(handle), Handle::none, {}, mode_of(mode)); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t handle, cudaGraph_t graph,
                                                            const cudaGraphNode_t* after, const cudaGraphEdgeData*,
                                                            size_t count, cudaStreamCaptureMode mode) {
-  return api(__func__, [&] {
+  return serve(__func__, [&] {
     require(graph != nullptr);
-    begin_capture(stream(handle), graph, given(after, count), mode);
+    const auto frontier = handles_of(after, count);
+    host::begin_capture(caller(), stream(handle), handle_of(graph), frontier, mode_of(mode));
   });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaStreamEndCapture(cudaStream_t handle, cudaGraph_t* graph) {
-  return api(__func__, [&] {
+  return serve(__func__, [&] {
     set_if_given(graph, nullptr);
-    set_if_given(graph, end_capture(stream(handle)));
+    set_if_given(graph, lend(host::end_capture(caller(), stream(handle))));
   });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaStreamIsCapturing(cudaStream_t handle, cudaStreamCaptureStatus* status) {
-  return api(__func__, [&] { given(status) = capture_status(stream(handle)); });
+  return serve(__func__, [&] { given(status) = status_of(stream(handle)); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
-  return host_api(__func__, [&] { std::swap(given(mode), host_thread().capture_mode); });
+  return serve_always(__func__, [&] {
+    *mode = static_cast<cudaStreamCaptureMode>(std::exchange(caller().capture_mode, mode_of(given(mode))));
+  });
 }
 
 cudaError_t get_capture_info(cudaStream_t handle, cudaStreamCaptureStatus* status, unsigned long long* id,
                              cudaGraph_t* graph, const cudaGraphNode_t** after, const cudaGraphEdgeData** edges,
                              size_t* count) {
-  return api("cudaStreamGetCaptureInfo", [&] {
+  return serve("cudaStreamGetCaptureInfo", [&] {
     static std::vector<cudaGraphEdgeData> plain_edges;
-    const Stream& asked = stream(handle);
-    given(status) = capture_status(asked);
+    const host::Stream& asked = stream(handle);
+    given(status) = status_of(asked);
     if (*status != cudaStreamCaptureStatusActive) return;
     const auto& [capture, frontier] = *asked.capturing;
     plain_edges.resize(std::max(plain_edges.size(), frontier.size()));
     set_if_given(id, capture->id);
-    set_if_given(graph, capture->graph);
-    set_if_given(after, frontier.data());
+    set_if_given(graph, lend(capture->graph));
+    set_if_given(after, reinterpret_cast<const cudaGraphNode_t*>(frontier.data()));
     set_if_given(edges, plain_edges.data());
     set_if_given(count, frontier.size());
   });
@@ -54,14 +74,13 @@ cudaError_t get_capture_info(cudaStream_t handle, cudaStreamCaptureStatus* statu
 
 cudaError_t update_capture_dependencies(cudaStream_t handle, cudaGraphNode_t* after, const cudaGraphEdgeData*,
                                         size_t count, unsigned flags) {
-  return api("cudaStreamUpdateCaptureDependencies", [&] {
+  return serve("cudaStreamUpdateCaptureDependencies", [&] {
     auto& point = stream(handle).capturing;
-    require(point.has_value(), cudaErrorIllegalState);
-    const auto wanted = given(after, count);
-    const std::vector nodes(wanted.begin(), wanted.end());  // They may be the frontier's own.
-    if (flags == cudaStreamSetCaptureDependencies) point->frontier.clear();
-    extend_frontier(*point, nodes);
+    require(point.has_value(), Error::illegal_state);
+    const auto nodes = handles_of(after, count);
+    flags == cudaStreamSetCaptureDependencies ? host::replace_frontier(*point, nodes)
+                                              : host::extend_frontier(*point, nodes);
   });
 }
 
-}  // namespace simtcheck::sim::runtime
+}  // namespace simtcheck::sim::api::runtime

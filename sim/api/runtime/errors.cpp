@@ -1,10 +1,12 @@
 // Each thread's last error, and the names of errors.
+#include "sim/api/errors.h"
+
 #include <algorithm>
 #include <utility>
 
-#include "sim/api/entry.h"
+#include "sim/api/runtime/runtime.h"
 
-namespace simtcheck::sim::runtime {
+namespace simtcheck::sim::api::runtime {
 namespace {
 
 struct ErrorText {
@@ -25,9 +27,11 @@ const ErrorText& text_of(cudaError_t error) {
 
 }  // namespace
 
-SIMTCHECK_EXPORT cudaError_t cudaGetLastError() { return std::exchange(host_thread().last_error, cudaSuccess); }
-SIMTCHECK_EXPORT cudaError_t cudaPeekAtLastError() { return host_thread().last_error; }
+cudaError_t finish(Error error) { return error == Error::none ? cudaSuccess : codes_of(remember(error)).runtime; }
+
+SIMTCHECK_EXPORT cudaError_t cudaGetLastError() { return codes_of(std::exchange(last_error(), Error::none)).runtime; }
+SIMTCHECK_EXPORT cudaError_t cudaPeekAtLastError() { return codes_of(last_error()).runtime; }
 SIMTCHECK_EXPORT const char* cudaGetErrorName(cudaError_t error) { return text_of(error).name; }
 SIMTCHECK_EXPORT const char* cudaGetErrorString(cudaError_t error) { return text_of(error).message; }
 
-}  // namespace simtcheck::sim::runtime
+}  // namespace simtcheck::sim::api::runtime

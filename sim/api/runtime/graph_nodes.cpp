@@ -1,34 +1,52 @@
 // Adding nodes, and reading and changing their parameters.
-#include "sim/api/allocations.h"
-#include "sim/api/graph.h"
-#include "sim/api/runtime/versioned.h"
-#include "sim/api/simulation.h"
+#include <cstring>
+#include <span>
 
-namespace simtcheck::sim::runtime {
+#include "sim/api/runtime/parameters.h"
+#include "sim/api/runtime/versioned.h"
+#include "sim/host/allocations.h"
+#include "sim/host/copies.h"
+#include "sim/host/graph_exec.h"
+
+namespace simtcheck::sim::api::runtime {
 namespace {
 
+using host::Event;
+using host::Graph;
+using host::Node;
+using host::Work;
+
 Work work_for(const cudaKernelNodeParams& kernel) {
-  if (kernel.extra) refuse_here("kernel node arguments packed in `extra` are not supported: use `kernelParams`");
+  if (kernel.extra) caller().refuse("kernel node arguments packed in `extra` are not supported: use `kernelParams`");
   return kernel_work(kernel.func, kernel.gridDim, kernel.blockDim, kernel.sharedMemBytes, kernel.kernelParams);
 }
 Work work_for(const cudaMemcpy3DParms& box) { return copy_work(box); }
-Work work_for(const cudaMemsetParams& area) { return fill_work(area); }
-Work work_for(const cudaHostNodeParams& host) { return host_work(host); }
-Work work_for(cudaGraph_t child) { return child_work(find<Graph>(child)); }
-Work record_of(cudaEvent_t event) { return RecordWork{find<Event>(event).handle()}; }
-Work wait_on(cudaEvent_t event) { return WaitWork{find<Event>(event).handle()}; }
+Work work_for(const cudaMemsetParams& area) {
+  return host::fill_work(process(),
+                         {address_of(area.dst), area.pitch, area.value, area.elementSize, area.width, area.height});
+}
+Work work_for(const cudaHostNodeParams& function) {
+  return host::host_work(process(), {function.fn, function.userData});
+}
+Work work_for(cudaGraph_t child) { return host::child_work(find<Graph>(child)); }
+Work record_of(cudaEvent_t event) { return host::RecordWork{find<Event>(event).handle()}; }
+Work wait_on(cudaEvent_t event) { return host::WaitWork{find<Event>(event).handle()}; }
 
 Work allocation_for(cudaMemAllocNodeParams& request) {
-  require(request.bytesize > 0);
-  const AllocateWork work = allocate_for_graph(request);
-  request.dptr = work.as_given.dptr;
+  host::AllocateWork work = host::allocate_for_graph(caller(), request.bytesize);
+  request.dptr = pointer_to(work.address);
+  const auto bytes = std::as_bytes(std::span(&request, 1));
+  work.as_given.assign(bytes.begin(), bytes.end());
   return work;
 }
 
-Work free_of(void* pointer) {
-  require(note_of(pointer, {MemoryType::device}).belongs_to_graph);
-  return FreeWork{pointer};
+cudaMemAllocNodeParams request_of(const host::AllocateWork& work) {
+  cudaMemAllocNodeParams request{.bytesize = work.size, .dptr = pointer_to(work.address)};
+  if (!work.as_given.empty()) std::memcpy(&request, work.as_given.data(), sizeof request);
+  return request;
 }
+
+Work free_of(void* pointer) { return host::free_for_graph(process(), address_of(pointer)); }
 
 // Each member of the union begins as the older struct of its kind does.
 template <class Older>
@@ -49,7 +67,7 @@ Work work_for(cudaGraphNodeParams& any) {
     case cudaGraphNodeTypeGraph:
       return work_for(any.graph.graph);
     case cudaGraphNodeTypeEmpty:
-      return EmptyWork{};
+      return host::EmptyWork{};
     case cudaGraphNodeTypeWaitEvent:
       return wait_on(any.eventWait.event);
     case cudaGraphNodeTypeEventRecord:
@@ -59,31 +77,24 @@ Work work_for(cudaGraphNodeParams& any) {
     case cudaGraphNodeTypeMemFree:
       return free_of(any.free.dptr);
     default:
-      refuse_here("conditional and external semaphore graph nodes are not supported");
+      caller().refuse("conditional and external semaphore graph nodes are not supported");
   }
 }
 
 void add(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count, Work work) {
   require(node != nullptr);
-  *node = find<Graph>(graph).add(std::move(work), given(after, count)).handle();
+  *node = lend(find<Graph>(graph).add(caller(), std::move(work), handles_of(after, count)));
 }
 
-void replace(Node& node, Work work) {
-  require(node.work.index() == work.index());
-  if (auto* launch = std::get_if<KernelWork>(&work); launch && std::get<KernelWork>(node.work).shape.cooperative)
-    make_cooperative(*launch);
-  node.work = std::move(work);
-}
-
-void set(cudaGraphNode_t node, Work work) { replace(find<Node>(node), std::move(work)); }
+void set(cudaGraphNode_t node, Work work) { find<Node>(node).replace(std::move(work)); }
 
 void set(cudaGraphExec_t exec, cudaGraphNode_t node, Work work) {
-  replace(find<GraphExec>(exec).graph->copy_of(node), std::move(work));
+  find<host::GraphExec>(exec).graph->copy_of(handle_of(node)).replace(std::move(work));
 }
 
 template <class Type>
 Type& work_of(cudaGraphNode_t node) {
-  return given(std::get_if<Type>(&find<Node>(node).work));
+  return find<Node>(node).work_as<Type>();
 }
 
 }  // namespace
@@ -91,21 +102,21 @@ Type& work_of(cudaGraphNode_t node) {
 SIMTCHECK_EXPORT cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph,
                                                     const cudaGraphNode_t* after, size_t count,
                                                     const cudaKernelNodeParams* kernel) {
-  return api(__func__, [&] { add(node, graph, after, count, work_for(given(kernel))); });
+  return serve(__func__, [&] { add(node, graph, after, count, work_for(given(kernel))); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphKernelNodeSetParams(cudaGraphNode_t node, const cudaKernelNodeParams* kernel) {
-  return api(__func__, [&] { set(node, work_for(given(kernel))); });
+  return serve(__func__, [&] { set(node, work_for(given(kernel))); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t exec, cudaGraphNode_t node,
                                                               const cudaKernelNodeParams* kernel) {
-  return api(__func__, [&] { set(exec, node, work_for(given(kernel))); });
+  return serve(__func__, [&] { set(exec, node, work_for(given(kernel))); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, cudaKernelNodeParams* kernel) {
-  return api(__func__, [&] {
-    auto& work = work_of<KernelWork>(node);
+  return serve(__func__, [&] {
+    auto& work = work_of<host::KernelWork>(node);
     auto& pointers = find<Node>(node).argument_pointers;
     pointers.clear();
     for (auto& argument : work.arguments) pointers.push_back(argument.data());
@@ -117,17 +128,17 @@ SIMTCHECK_EXPORT cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, 
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphKernelNodeSetAttribute(cudaGraphNode_t node, cudaLaunchAttributeID id,
                                                              const cudaLaunchAttributeValue* value) {
-  return api(__func__, [&] {
-    apply_attribute(work_of<KernelWork>(node), id, given(value));
-    find<Node>(node).attributes[id] = *value;
+  return serve(__func__, [&] {
+    apply_attribute(work_of<host::KernelWork>(node), id, given(value));
+    store_attribute(find<Node>(node).attributes, id, *value);
   });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphKernelNodeGetAttribute(cudaGraphNode_t node, cudaLaunchAttributeID id,
                                                              cudaLaunchAttributeValue* value) {
-  return api(__func__, [&] {
-    const bool cooperative = work_of<KernelWork>(node).shape.cooperative;
-    given(value) = find<Node>(node).attributes[id];
+  return serve(__func__, [&] {
+    const bool cooperative = work_of<host::KernelWork>(node).shape.cooperative;
+    given(value) = stored_attribute(find<Node>(node).attributes, id);
     if (id == cudaLaunchAttributeCooperative) value->cooperative = cooperative;
   });
 }
@@ -135,200 +146,208 @@ SIMTCHECK_EXPORT cudaError_t cudaGraphKernelNodeGetAttribute(cudaGraphNode_t nod
 SIMTCHECK_EXPORT cudaError_t cudaGraphAddMemcpyNode(cudaGraphNode_t* node, cudaGraph_t graph,
                                                     const cudaGraphNode_t* after, size_t count,
                                                     const cudaMemcpy3DParms* box) {
-  return api(__func__, [&] { add(node, graph, after, count, work_for(given(box))); });
+  return serve(__func__, [&] { add(node, graph, after, count, work_for(given(box))); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphMemcpyNodeSetParams(cudaGraphNode_t node, const cudaMemcpy3DParms* box) {
-  return api(__func__, [&] { set(node, work_for(given(box))); });
+  return serve(__func__, [&] { set(node, work_for(given(box))); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphExecMemcpyNodeSetParams(cudaGraphExec_t exec, cudaGraphNode_t node,
                                                               const cudaMemcpy3DParms* box) {
-  return api(__func__, [&] { set(exec, node, work_for(given(box))); });
+  return serve(__func__, [&] { set(exec, node, work_for(given(box))); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphMemcpyNodeGetParams(cudaGraphNode_t node, cudaMemcpy3DParms* box) {
-  return api(__func__, [&] { given(box) = work_of<CopyWork>(node).box; });
+  return serve(__func__, [&] { given(box) = parameters_of(work_of<host::CopyWork>(node).box); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphAddMemcpyNode1D(cudaGraphNode_t* node, cudaGraph_t graph,
                                                       const cudaGraphNode_t* after, size_t count, void* to,
                                                       const void* from, size_t size, cudaMemcpyKind kind) {
-  return api(__func__, [&] { add(node, graph, after, count, copy_work(to, from, size, kind)); });
+  return serve(__func__, [&] { add(node, graph, after, count, copy_work(to, from, size, kind)); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphMemcpyNodeSetParams1D(cudaGraphNode_t node, void* to, const void* from,
                                                             size_t size, cudaMemcpyKind kind) {
-  return api(__func__, [&] { set(node, copy_work(to, from, size, kind)); });
+  return serve(__func__, [&] { set(node, copy_work(to, from, size, kind)); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphExecMemcpyNodeSetParams1D(cudaGraphExec_t exec, cudaGraphNode_t node, void* to,
                                                                 const void* from, size_t size, cudaMemcpyKind kind) {
-  return api(__func__, [&] { set(exec, node, copy_work(to, from, size, kind)); });
+  return serve(__func__, [&] { set(exec, node, copy_work(to, from, size, kind)); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphAddMemcpyNodeToSymbol(cudaGraphNode_t* node, cudaGraph_t graph,
                                                             const cudaGraphNode_t* after, size_t count,
                                                             const void* symbol, const void* from, size_t size,
                                                             size_t offset, cudaMemcpyKind kind) {
-  return api(__func__, [&] { add(node, graph, after, count, copy_to_symbol(symbol, from, size, offset, kind)); });
+  return serve(__func__, [&] { add(node, graph, after, count, copy_to_symbol(symbol, from, size, offset, kind)); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphMemcpyNodeSetParamsToSymbol(cudaGraphNode_t node, const void* symbol,
                                                                   const void* from, size_t size, size_t offset,
                                                                   cudaMemcpyKind kind) {
-  return api(__func__, [&] { set(node, copy_to_symbol(symbol, from, size, offset, kind)); });
+  return serve(__func__, [&] { set(node, copy_to_symbol(symbol, from, size, offset, kind)); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphExecMemcpyNodeSetParamsToSymbol(cudaGraphExec_t exec, cudaGraphNode_t node,
                                                                       const void* symbol, const void* from, size_t size,
                                                                       size_t offset, cudaMemcpyKind kind) {
-  return api(__func__, [&] { set(exec, node, copy_to_symbol(symbol, from, size, offset, kind)); });
+  return serve(__func__, [&] { set(exec, node, copy_to_symbol(symbol, from, size, offset, kind)); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphAddMemcpyNodeFromSymbol(cudaGraphNode_t* node, cudaGraph_t graph,
                                                               const cudaGraphNode_t* after, size_t count, void* to,
                                                               const void* symbol, size_t size, size_t offset,
                                                               cudaMemcpyKind kind) {
-  return api(__func__, [&] { add(node, graph, after, count, copy_from_symbol(to, symbol, size, offset, kind)); });
+  return serve(__func__, [&] { add(node, graph, after, count, copy_from_symbol(to, symbol, size, offset, kind)); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphMemcpyNodeSetParamsFromSymbol(cudaGraphNode_t node, void* to, const void* symbol,
                                                                     size_t size, size_t offset, cudaMemcpyKind kind) {
-  return api(__func__, [&] { set(node, copy_from_symbol(to, symbol, size, offset, kind)); });
+  return serve(__func__, [&] { set(node, copy_from_symbol(to, symbol, size, offset, kind)); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphExecMemcpyNodeSetParamsFromSymbol(cudaGraphExec_t exec, cudaGraphNode_t node,
                                                                         void* to, const void* symbol, size_t size,
                                                                         size_t offset, cudaMemcpyKind kind) {
-  return api(__func__, [&] { set(exec, node, copy_from_symbol(to, symbol, size, offset, kind)); });
+  return serve(__func__, [&] { set(exec, node, copy_from_symbol(to, symbol, size, offset, kind)); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphAddMemsetNode(cudaGraphNode_t* node, cudaGraph_t graph,
                                                     const cudaGraphNode_t* after, size_t count,
                                                     const cudaMemsetParams* area) {
-  return api(__func__, [&] { add(node, graph, after, count, work_for(given(area))); });
+  return serve(__func__, [&] { add(node, graph, after, count, work_for(given(area))); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphMemsetNodeSetParams(cudaGraphNode_t node, const cudaMemsetParams* area) {
-  return api(__func__, [&] { set(node, work_for(given(area))); });
+  return serve(__func__, [&] { set(node, work_for(given(area))); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphExecMemsetNodeSetParams(cudaGraphExec_t exec, cudaGraphNode_t node,
                                                               const cudaMemsetParams* area) {
-  return api(__func__, [&] { set(exec, node, work_for(given(area))); });
+  return serve(__func__, [&] { set(exec, node, work_for(given(area))); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphMemsetNodeGetParams(cudaGraphNode_t node, cudaMemsetParams* area) {
-  return api(__func__, [&] { given(area) = work_of<FillWork>(node).area; });
+  return serve(__func__, [&] {
+    const host::FillArea& filled = work_of<host::FillWork>(node).area;
+    given(area) = {pointer_to(filled.address), filled.pitch, filled.value,
+                   filled.element_size,        filled.width, filled.height};
+  });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphAddHostNode(cudaGraphNode_t* node, cudaGraph_t graph,
                                                   const cudaGraphNode_t* after, size_t count,
-                                                  const cudaHostNodeParams* host) {
-  return api(__func__, [&] { add(node, graph, after, count, work_for(given(host))); });
+                                                  const cudaHostNodeParams* function) {
+  return serve(__func__, [&] { add(node, graph, after, count, work_for(given(function))); });
 }
 
-SIMTCHECK_EXPORT cudaError_t cudaGraphHostNodeSetParams(cudaGraphNode_t node, const cudaHostNodeParams* host) {
-  return api(__func__, [&] { set(node, work_for(given(host))); });
+SIMTCHECK_EXPORT cudaError_t cudaGraphHostNodeSetParams(cudaGraphNode_t node, const cudaHostNodeParams* function) {
+  return serve(__func__, [&] { set(node, work_for(given(function))); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphExecHostNodeSetParams(cudaGraphExec_t exec, cudaGraphNode_t node,
-                                                            const cudaHostNodeParams* host) {
-  return api(__func__, [&] { set(exec, node, work_for(given(host))); });
+                                                            const cudaHostNodeParams* function) {
+  return serve(__func__, [&] { set(exec, node, work_for(given(function))); });
 }
 
-SIMTCHECK_EXPORT cudaError_t cudaGraphHostNodeGetParams(cudaGraphNode_t node, cudaHostNodeParams* host) {
-  return api(__func__, [&] { given(host) = work_of<HostWork>(node).as_given; });
+SIMTCHECK_EXPORT cudaError_t cudaGraphHostNodeGetParams(cudaGraphNode_t node, cudaHostNodeParams* function) {
+  return serve(__func__, [&] {
+    const host::HostFunction& kept = work_of<host::HostWork>(node).as_given;
+    given(function) = {kept.function, kept.data};
+  });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t* node, cudaGraph_t graph,
                                                         const cudaGraphNode_t* after, size_t count, cudaGraph_t child) {
-  return api(__func__, [&] { add(node, graph, after, count, work_for(child)); });
+  return serve(__func__, [&] { add(node, graph, after, count, work_for(child)); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphExecChildGraphNodeSetParams(cudaGraphExec_t exec, cudaGraphNode_t node,
                                                                   cudaGraph_t child) {
-  return api(__func__, [&] { set(exec, node, work_for(child)); });
+  return serve(__func__, [&] { set(exec, node, work_for(child)); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphChildGraphNodeGetGraph(cudaGraphNode_t node, cudaGraph_t* child) {
-  return api(__func__, [&] { given(child) = work_of<ChildWork>(node).graph->handle(); });
+  return serve(__func__, [&] { given(child) = lend(*work_of<host::ChildWork>(node).graph); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphAddEmptyNode(cudaGraphNode_t* node, cudaGraph_t graph,
                                                    const cudaGraphNode_t* after, size_t count) {
-  return api(__func__, [&] { add(node, graph, after, count, EmptyWork{}); });
+  return serve(__func__, [&] { add(node, graph, after, count, host::EmptyWork{}); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphAddEventRecordNode(cudaGraphNode_t* node, cudaGraph_t graph,
                                                          const cudaGraphNode_t* after, size_t count,
                                                          cudaEvent_t event) {
-  return api(__func__, [&] { add(node, graph, after, count, record_of(event)); });
+  return serve(__func__, [&] { add(node, graph, after, count, record_of(event)); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphEventRecordNodeSetEvent(cudaGraphNode_t node, cudaEvent_t event) {
-  return api(__func__, [&] { set(node, record_of(event)); });
+  return serve(__func__, [&] { set(node, record_of(event)); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphExecEventRecordNodeSetEvent(cudaGraphExec_t exec, cudaGraphNode_t node,
                                                                   cudaEvent_t event) {
-  return api(__func__, [&] { set(exec, node, record_of(event)); });
+  return serve(__func__, [&] { set(exec, node, record_of(event)); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphEventRecordNodeGetEvent(cudaGraphNode_t node, cudaEvent_t* event) {
-  return api(__func__, [&] { given(event) = work_of<RecordWork>(node).event; });
+  return serve(__func__, [&] { given(event) = lend(work_of<host::RecordWork>(node).event); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphAddEventWaitNode(cudaGraphNode_t* node, cudaGraph_t graph,
                                                        const cudaGraphNode_t* after, size_t count, cudaEvent_t event) {
-  return api(__func__, [&] { add(node, graph, after, count, wait_on(event)); });
+  return serve(__func__, [&] { add(node, graph, after, count, wait_on(event)); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphEventWaitNodeSetEvent(cudaGraphNode_t node, cudaEvent_t event) {
-  return api(__func__, [&] { set(node, wait_on(event)); });
+  return serve(__func__, [&] { set(node, wait_on(event)); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphExecEventWaitNodeSetEvent(cudaGraphExec_t exec, cudaGraphNode_t node,
                                                                 cudaEvent_t event) {
-  return api(__func__, [&] { set(exec, node, wait_on(event)); });
+  return serve(__func__, [&] { set(exec, node, wait_on(event)); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphEventWaitNodeGetEvent(cudaGraphNode_t node, cudaEvent_t* event) {
-  return api(__func__, [&] { given(event) = work_of<WaitWork>(node).event; });
+  return serve(__func__, [&] { given(event) = lend(work_of<host::WaitWork>(node).event); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphAddMemAllocNode(cudaGraphNode_t* node, cudaGraph_t graph,
                                                       const cudaGraphNode_t* after, size_t count,
                                                       cudaMemAllocNodeParams* request) {
-  return api(__func__, [&] { add(node, graph, after, count, allocation_for(given(request))); });
+  return serve(__func__, [&] { add(node, graph, after, count, allocation_for(given(request))); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphMemAllocNodeGetParams(cudaGraphNode_t node, cudaMemAllocNodeParams* request) {
-  return api(__func__, [&] { given(request) = work_of<AllocateWork>(node).as_given; });
+  return serve(__func__, [&] { given(request) = request_of(work_of<host::AllocateWork>(node)); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphAddMemFreeNode(cudaGraphNode_t* node, cudaGraph_t graph,
                                                      const cudaGraphNode_t* after, size_t count, void* pointer) {
-  return api(__func__, [&] { add(node, graph, after, count, free_of(pointer)); });
+  return serve(__func__, [&] { add(node, graph, after, count, free_of(pointer)); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphMemFreeNodeGetParams(cudaGraphNode_t node, void* pointer) {
-  return api(__func__, [&] { given(static_cast<void**>(pointer)) = work_of<FreeWork>(node).pointer; });
+  return serve(__func__,
+               [&] { given(static_cast<void**>(pointer)) = pointer_to(work_of<host::FreeWork>(node).address); });
 }
 
 cudaError_t add_node(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, const cudaGraphEdgeData*,
                      size_t count, cudaGraphNodeParams* any) {
-  return api("cudaGraphAddNode", [&] { add(node, graph, after, count, work_for(given(any))); });
+  return serve("cudaGraphAddNode", [&] { add(node, graph, after, count, work_for(given(any))); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphNodeSetParams(cudaGraphNode_t node, cudaGraphNodeParams* any) {
-  return api(__func__, [&] { set(node, work_for(given(any))); });
+  return serve(__func__, [&] { set(node, work_for(given(any))); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphExecNodeSetParams(cudaGraphExec_t exec, cudaGraphNode_t node,
                                                         cudaGraphNodeParams* any) {
-  return api(__func__, [&] { set(exec, node, work_for(given(any))); });
+  return serve(__func__, [&] { set(exec, node, work_for(given(any))); });
 }
 
-}  // namespace simtcheck::sim::runtime
+}  // namespace simtcheck::sim::api::runtime

@@ -1,167 +1,139 @@
 // A graph's shape, and launching it. Every edge is a full dependency, whatever its cudaGraphEdgeData allows.
-#include "sim/api/capture.h"
-#include "sim/api/graph.h"
-#include "sim/api/runtime/versioned.h"
+#include <algorithm>
 
-namespace simtcheck::sim::runtime {
+#include "sim/api/runtime/versioned.h"
+#include "sim/host/capture.h"
+#include "sim/host/graph_exec.h"
+
+namespace simtcheck::sim::api::runtime {
 namespace {
+
+using host::Graph;
+using host::GraphExec;
+using host::Node;
 
 // With no list to fill, only counts.
 void list_nodes(const std::vector<Node*>& nodes, cudaGraphNode_t* list, cudaGraphEdgeData* edges, size_t* count) {
   const size_t room = list ? given(count) : 0;
-  for (size_t i = 0; i < room; ++i) list[i] = i < nodes.size() ? nodes[i]->handle() : nullptr;
+  for (size_t i = 0; i < room; ++i) list[i] = lend(i < nodes.size() ? nodes[i]->handle() : Handle::none);
   if (edges) std::fill_n(edges, room, cudaGraphEdgeData{});
   given(count) = list ? std::min(room, nodes.size()) : nodes.size();
 }
 
-template <class Predicate>
-std::vector<Node*> nodes_where(const Graph& graph, const Predicate& wanted) {
-  std::vector<Node*> nodes;
-  for (const auto& node : graph.nodes)
-    if (wanted(*node)) nodes.push_back(node.get());
-  return nodes;
-}
-
 cudaGraphExec_t instantiate(cudaGraph_t graph, unsigned long long flags) {
-  find<Graph>(graph).in_order();
-  auto& exec = create<GraphExec>();
-  exec.graph = find<Graph>(graph).clone();
-  exec.flags = flags;
-  return exec.handle();
+  return lend(host::instantiate(context(), find<Graph>(graph), flags));
 }
 
-std::vector<size_t> dependency_indices(const Node& node, const std::map<const Node*, size_t>& indices) {
-  std::vector<size_t> result(node.after.size());
-  std::ranges::transform(node.after, result.begin(), [&](const Node* dependency) { return indices.at(dependency); });
-  return result;
+cudaGraphNodeType type_of(const host::Work& work) {
+  if (std::holds_alternative<host::KernelWork>(work)) return cudaGraphNodeTypeKernel;
+  if (std::holds_alternative<host::CopyWork>(work)) return cudaGraphNodeTypeMemcpy;
+  if (std::holds_alternative<host::FillWork>(work)) return cudaGraphNodeTypeMemset;
+  if (std::holds_alternative<host::HostWork>(work)) return cudaGraphNodeTypeHost;
+  if (std::holds_alternative<host::ChildWork>(work)) return cudaGraphNodeTypeGraph;
+  if (std::holds_alternative<host::WaitWork>(work)) return cudaGraphNodeTypeWaitEvent;
+  if (std::holds_alternative<host::RecordWork>(work)) return cudaGraphNodeTypeEventRecord;
+  if (std::holds_alternative<host::AllocateWork>(work)) return cudaGraphNodeTypeMemAlloc;
+  if (std::holds_alternative<host::FreeWork>(work)) return cudaGraphNodeTypeMemFree;
+  return cudaGraphNodeTypeEmpty;
 }
 
-// Nodes are paired in the order of their making.
-cudaGraphExecUpdateResultInfo compare(const Graph& old, const Graph& fresh) {
-  if (old.nodes.size() != fresh.nodes.size()) return {cudaGraphExecUpdateErrorTopologyChanged};
-  std::map<const Node*, size_t> indices;
-  for (size_t i = 0; i < old.nodes.size(); ++i) indices[old.nodes[i].get()] = indices[fresh.nodes[i].get()] = i;
-  for (size_t i = 0; i < old.nodes.size(); ++i) {
-    const Node& before = *old.nodes[i];
-    const Node& after = *fresh.nodes[i];
-    if (dependency_indices(before, indices) != dependency_indices(after, indices))
-      return {cudaGraphExecUpdateErrorTopologyChanged, after.handle()};
-    if (before.work.index() != after.work.index()) return {cudaGraphExecUpdateErrorNodeTypeChanged, after.handle()};
-    const auto* child = std::get_if<ChildWork>(&before.work);
-    if (!child) continue;
-    if (const auto inner = compare(*child->graph, *std::get<ChildWork>(after.work).graph); inner.result) return inner;
-  }
-  return {cudaGraphExecUpdateSuccess};
-}
-
-Node& switchable(cudaGraphExec_t exec, cudaGraphNode_t original) {
-  Node& node = find<GraphExec>(exec).graph->copy_of(original);
-  require(node_type(node.work) <= cudaGraphNodeTypeMemset);
-  return node;
+cudaGraphExecUpdateResult result_of(host::GraphUpdate::Result result) {
+  using enum host::GraphUpdate::Result;
+  if (result == done) return cudaGraphExecUpdateSuccess;
+  return result == topology_changed ? cudaGraphExecUpdateErrorTopologyChanged : cudaGraphExecUpdateErrorNodeTypeChanged;
 }
 
 }  // namespace
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned flags) {
-  return api(__func__, [&] {
+  return serve(__func__, [&] {
     require(graph && flags == 0);
-    *graph = create<Graph>().handle();
+    *graph = lend(context().create<Graph>());
   });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
-  return api(__func__, [&] { destroy(find<Graph>(graph)); });
+  return serve(__func__, [&] { host::destroy(find<Graph>(graph)); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphClone(cudaGraph_t* clone, cudaGraph_t graph) {
-  return api(__func__, [&] { given(clone) = adopt(find<Graph>(graph).clone()).handle(); });
+  return serve(__func__, [&] {
+    const auto& original = find<Graph>(graph);
+    given(clone) = lend(original.context.adopt(original.clone()));
+  });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphNodeFindInClone(cudaGraphNode_t* copy, cudaGraphNode_t original,
                                                       cudaGraph_t clone) {
-  return api(__func__, [&] { given(copy) = find<Graph>(clone).copy_of(original).handle(); });
+  return serve(__func__, [&] { given(copy) = lend(find<Graph>(clone).copy_of(handle_of(original))); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphDestroyNode(cudaGraphNode_t node) {
-  return api(__func__, [&] { find<Node>(node).graph->remove(find<Node>(node)); });
+  return serve(__func__, [&] { find<Node>(node).graph.remove(find<Node>(node)); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType* type) {
-  return api(__func__, [&] { given(type) = node_type(find<Node>(node).work); });
+  return serve(__func__, [&] { given(type) = type_of(find<Node>(node).work); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* count) {
-  const auto any = [](const Node&) { return true; };
-  return api(__func__, [&] { list_nodes(nodes_where(find<Graph>(graph), any), nodes, nullptr, count); });
+  return serve(__func__, [&] { list_nodes(find<Graph>(graph).all_nodes(), nodes, nullptr, count); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphGetRootNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* count) {
-  const auto is_root = [](const Node& node) { return node.after.empty(); };
-  return api(__func__, [&] { list_nodes(nodes_where(find<Graph>(graph), is_root), nodes, nullptr, count); });
+  return serve(__func__, [&] { list_nodes(find<Graph>(graph).roots(), nodes, nullptr, count); });
 }
 
 cudaError_t get_dependencies(cudaGraphNode_t node, cudaGraphNode_t* nodes, cudaGraphEdgeData* edges, size_t* count) {
-  return api("cudaGraphNodeGetDependencies", [&] { list_nodes(find<Node>(node).after, nodes, edges, count); });
+  return serve("cudaGraphNodeGetDependencies", [&] { list_nodes(find<Node>(node).after, nodes, edges, count); });
 }
 
-cudaError_t get_dependents(cudaGraphNode_t handle, cudaGraphNode_t* nodes, cudaGraphEdgeData* edges, size_t* count) {
-  return api("cudaGraphNodeGetDependentNodes", [&] {
-    const auto& node = find<Node>(handle);
-    const auto follows = [&](const Node& other) { return std::ranges::count(other.after, &node) != 0; };
-    list_nodes(nodes_where(*node.graph, follows), nodes, edges, count);
-  });
+cudaError_t get_dependents(cudaGraphNode_t node, cudaGraphNode_t* nodes, cudaGraphEdgeData* edges, size_t* count) {
+  return serve("cudaGraphNodeGetDependentNodes",
+               [&] { list_nodes(find<Node>(node).dependents(), nodes, edges, count); });
 }
 
 cudaError_t get_edges(cudaGraph_t graph, cudaGraphNode_t* from, cudaGraphNode_t* to, cudaGraphEdgeData* edges,
                       size_t* count) {
-  return api("cudaGraphGetEdges", [&] {
+  return serve("cudaGraphGetEdges", [&] {
     require(!from == !to);
-    std::vector<Node*> sources;
-    std::vector<Node*> targets;
-    for (const auto& node : find<Graph>(graph).nodes) {
-      sources.insert(sources.end(), node->after.begin(), node->after.end());
-      targets.resize(sources.size(), node.get());
-    }
+    const Graph::Edges all = find<Graph>(graph).edges();
     size_t room = given(count);
-    list_nodes(sources, from, edges, &room);
-    list_nodes(targets, to, nullptr, count);
+    list_nodes(all.from, from, edges, &room);
+    list_nodes(all.to, to, nullptr, count);
   });
 }
 
 cudaError_t add_dependencies(cudaGraph_t graph, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
                              const cudaGraphEdgeData*, size_t count) {
-  return api("cudaGraphAddDependencies", [&] {
-    for (size_t i = 0; i < count; ++i) {
-      Node& source = find<Graph>(graph).member(given(from, count)[i]);
-      Node& target = find<Graph>(graph).member(given(to, count)[i]);
-      require(&source != &target && std::ranges::count(target.after, &source) == 0);
-      target.after.push_back(&source);
-    }
+  return serve("cudaGraphAddDependencies", [&] {
+    const auto sources = handles_of(from, count);
+    const auto targets = handles_of(to, count);
+    for (size_t i = 0; i < count; ++i) find<Graph>(graph).add_edge(sources[i], targets[i]);
   });
 }
 
 cudaError_t remove_dependencies(cudaGraph_t graph, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
                                 const cudaGraphEdgeData*, size_t count) {
-  return api("cudaGraphRemoveDependencies", [&] {
-    for (size_t i = 0; i < count; ++i) {
-      Node& target = find<Graph>(graph).member(given(to, count)[i]);
-      require(std::erase(target.after, &find<Node>(given(from, count)[i])) == 1);
-    }
+  return serve("cudaGraphRemoveDependencies", [&] {
+    const auto sources = handles_of(from, count);
+    const auto targets = handles_of(to, count);
+    for (size_t i = 0; i < count; ++i) find<Graph>(graph).remove_edge(sources[i], targets[i]);
   });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphInstantiate(cudaGraphExec_t* exec, cudaGraph_t graph, unsigned long long flags) {
-  return api(__func__, [&] { given(exec) = instantiate(graph, flags); });
+  return serve(__func__, [&] { given(exec) = instantiate(graph, flags); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* exec, cudaGraph_t graph,
                                                            unsigned long long flags) {
-  return api(__func__, [&] { given(exec) = instantiate(graph, flags); });
+  return serve(__func__, [&] { given(exec) = instantiate(graph, flags); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t* exec, cudaGraph_t graph,
                                                             cudaGraphInstantiateParams* parameters) {
-  return api(__func__, [&] {
+  return serve(__func__, [&] {
     given(parameters).result_out = cudaGraphInstantiateError;
     parameters->errNode_out = nullptr;
     given(exec) = instantiate(graph, parameters->flags);
@@ -170,48 +142,43 @@ SIMTCHECK_EXPORT cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t* exe
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphExecDestroy(cudaGraphExec_t exec) {
-  return api(__func__, [&] { destroy(find<GraphExec>(exec)); });
+  return serve(__func__, [&] { host::destroy(find<GraphExec>(exec)); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphExecGetFlags(cudaGraphExec_t exec, unsigned long long* flags) {
-  return api(__func__, [&] { given(flags) = find<GraphExec>(exec).flags; });
+  return serve(__func__, [&] { given(flags) = find<GraphExec>(exec).flags; });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphUpload(cudaGraphExec_t exec, cudaStream_t on) {
-  return api(__func__, [&] {
+  return serve(__func__, [&] {
     find<GraphExec>(exec);
-    forbid_capture_of(stream(on));
+    host::forbid_capture_of(stream(on));
   });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphLaunch(cudaGraphExec_t exec, cudaStream_t on) {
-  return api(__func__, [&] {
-    const ChildWork work{find<GraphExec>(exec).graph};
-    forbid_capture_of(stream(on));
-    stream(on).submit(work);
+  return serve(__func__, [&] {
+    const auto& launched = find<GraphExec>(exec);
+    launched.launch(caller(), stream(on));
   });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphExecUpdate(cudaGraphExec_t exec, cudaGraph_t graph,
                                                  cudaGraphExecUpdateResultInfo* info) {
-  return api(__func__, [&] {
-    const Graph& old = *find<GraphExec>(exec).graph;
-    const auto fresh = find<Graph>(graph).clone();
-    given(info) = compare(old, find<Graph>(graph));
-    require(info->result == cudaGraphExecUpdateSuccess, cudaErrorGraphExecUpdateFailure);
-    for (size_t i = 0; i < old.nodes.size(); ++i) {
-      old.nodes[i]->work = std::move(fresh->nodes[i]->work);
-      old.nodes[i]->call = fresh->nodes[i]->call;
-    }
+  return serve(__func__, [&] {
+    require(info != nullptr);
+    const host::GraphUpdate update = find<GraphExec>(exec).update(find<Graph>(graph));
+    *info = {result_of(update.result), lend(update.node)};
+    require(info->result == cudaGraphExecUpdateSuccess, Error::graph_update_failed);
   });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphNodeSetEnabled(cudaGraphExec_t exec, cudaGraphNode_t node, unsigned enabled) {
-  return api(__func__, [&] { switchable(exec, node).enabled = enabled != 0; });
+  return serve(__func__, [&] { find<GraphExec>(exec).switchable(handle_of(node)).enabled = enabled != 0; });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphNodeGetEnabled(cudaGraphExec_t exec, cudaGraphNode_t node, unsigned* enabled) {
-  return api(__func__, [&] { given(enabled) = switchable(exec, node).enabled; });
+  return serve(__func__, [&] { given(enabled) = find<GraphExec>(exec).switchable(handle_of(node)).enabled; });
 }
 
-}  // namespace simtcheck::sim::runtime
+}  // namespace simtcheck::sim::api::runtime

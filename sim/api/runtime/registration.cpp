@@ -1,9 +1,9 @@
 // The calls that nvcc's own glue makes. Registering only takes note: nothing is read until it is used.
-#include "sim/api/modules.h"
-#include "sim/api/simulation.h"
-#include "sim/api/waiting.h"
+#include <array>
 
-namespace simtcheck::sim::runtime {
+#include "sim/api/runtime/runtime.h"
+
+namespace simtcheck::sim::api::runtime {
 namespace {
 
 struct Configuration {
@@ -17,36 +17,36 @@ struct Configuration {
 thread_local std::array<Configuration, 64> configurations;
 thread_local size_t pushed = 0;
 
-Library& library_of(void** handle) { return *reinterpret_cast<Library*>(handle); }
+host::Library& library_of(void** handle) { return *reinterpret_cast<host::Library*>(handle); }
 
 }  // namespace
 
 SIMTCHECK_EXPORT void** __cudaRegisterFatBinary(void* wrapper) {
-  const CallLock lock;
-  return reinterpret_cast<void**>(&registry().add_fat_binary(wrapper));
+  const host::CallLock lock(caller());
+  return reinterpret_cast<void**>(&process().registry.add_fat_binary(wrapper));
 }
 
 SIMTCHECK_EXPORT void __cudaUnregisterFatBinary(void** handle) {
-  const CallLock lock;
-  registry().remove(library_of(handle));
+  const host::CallLock lock(caller());
+  process().registry.remove(library_of(handle));
 }
 
 SIMTCHECK_EXPORT void __cudaRegisterFunction(void** handle, const char* host_stub, char*, const char* name, int, uint3*,
                                              uint3*, dim3*, dim3*, int*) {
-  const CallLock lock;
-  registry().add_function(library_of(handle), host_stub, name);
+  const host::CallLock lock(caller());
+  process().registry.add_function(library_of(handle), host_stub, name);
 }
 
 SIMTCHECK_EXPORT void __cudaRegisterVar(void** handle, char* host_shadow, char*, const char* name, int, size_t, int,
                                         int) {
-  const CallLock lock;
-  registry().add_variable(library_of(handle), host_shadow, name);
+  const host::CallLock lock(caller());
+  process().registry.add_variable(library_of(handle), host_shadow, name);
 }
 
 SIMTCHECK_EXPORT void __cudaRegisterManagedVar(void** handle, void** host_pointer, char*, const char* name, int, size_t,
                                                int, int) {
-  const CallLock lock;
-  registry().add_managed_variable(library_of(handle), host_pointer, name);
+  const host::CallLock lock(caller());
+  process().registry.add_managed_variable(library_of(handle), host_pointer, name);
 }
 
 // These three tell us nothing that we need.
@@ -57,8 +57,8 @@ SIMTCHECK_EXPORT void __cudaRegisterUnifiedTable() {}
 // Called before the host first touches a __managed__ variable. Returns true on success.
 SIMTCHECK_EXPORT char __cudaInitModule(void** handle) {
   if (handle && library_of(handle).loaded) return 1;
-  return static_cast<char>(host_api(__func__, [&] { registry().library(handle).program("__managed__ variables"); }) ==
-                           cudaSuccess);
+  const auto load = [&] { process().registry.library(handle).program("__managed__ variables"); };
+  return static_cast<char>(serve_always(__func__, load) == cudaSuccess);
 }
 
 SIMTCHECK_EXPORT unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared, cudaStream_t stream) {
@@ -68,7 +68,7 @@ SIMTCHECK_EXPORT unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, siz
 }
 
 SIMTCHECK_EXPORT cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared, void* stream) {
-  if (pushed == 0) return host_thread().last_error = cudaErrorMissingConfiguration;
+  if (pushed == 0) return finish(Error::missing_configuration);
   const Configuration& top = configurations[--pushed % configurations.size()];
   *grid = top.grid;
   *block = top.block;
@@ -83,4 +83,4 @@ SIMTCHECK_EXPORT cudaError_t __cudaGetKernel(cudaKernel_t* kernel, const void* h
   return cudaSuccess;
 }
 
-}  // namespace simtcheck::sim::runtime
+}  // namespace simtcheck::sim::api::runtime

@@ -2,9 +2,9 @@
 // aliases.cpp exports them to each.
 #pragma once
 
-#include "sim/api/entry.h"
+#include "sim/api/runtime/runtime.h"
 
-namespace simtcheck::sim::runtime {
+namespace simtcheck::sim::api::runtime {
 
 cudaError_t get_device_properties(void* properties, int ordinal);
 cudaError_t get_runtime_version(int* version);
@@ -36,4 +36,4 @@ cudaError_t remove_dependencies(cudaGraph_t graph, const cudaGraphNode_t* from, 
 cudaError_t add_node(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
                      const cudaGraphEdgeData* edges, size_t count, cudaGraphNodeParams* any);
 
-}  // namespace simtcheck::sim::runtime
+}  // namespace simtcheck::sim::api::runtime

@@ -1,0 +1,26 @@
+// What every function of the runtime API does around its body.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "sim/api/conversions.h"
+#include "sim/api/entry.h"
+
+namespace simtcheck::sim::api::runtime {
+
+// Makes it the thread's last error too.
+cudaError_t finish(Error error);
+
+// See host::Caller::enter.
+template <class Body>
+cudaError_t serve(const char* function, const Body& body) {
+  return finish(caller().enter(function, Sticky::fails, body));
+}
+
+// For the calls that still work after a fault.
+template <class Body>
+cudaError_t serve_always(const char* function, const Body& body) {
+  return finish(caller().enter(function, Sticky::ignored, body));
+}
+
+}  // namespace simtcheck::sim::api::runtime

@@ -1,0 +1,144 @@
+#include "sim/host/allocations.h"
+
+#include <algorithm>
+
+#include "sim/host/capture.h"
+#include "sim/host/h100.h"
+#include "sim/host/pools.h"
+
+namespace simtcheck::sim::host {
+namespace {
+
+// `address` must be the start of an allocation of one of these types.
+const AllocationNote& note_of(Process& process, uint64_t address, std::initializer_list<MemoryType> types) {
+  const auto note = process.allocations.find(address);
+  const auto allocation = process.system().find_allocation(address);
+  require(note != process.allocations.end() && allocation && std::ranges::count(types, allocation->type) != 0);
+  return note->second;
+}
+
+void queue_free(const Caller& caller, uint64_t address, Stream& on) {
+  Process& process = caller.process;
+  const auto found = process.allocations.find(address);
+  require(found != process.allocations.end());
+  const AllocationNote note = found->second;
+  if (on.capturing) {
+    require(note.belongs_to_graph);
+    return on.submit(caller, FreeWork{address});
+  }
+  if (note.belongs_to_graph) return;  // The graph's next launch brings it back.
+  on.submit_free(caller, address);
+  process.allocations.erase(found);
+  if (auto* pool = process.handles.find_or_null<Pool>(note.pool)) pool->take_back(note.size);
+}
+
+}  // namespace
+
+uint64_t allocate(const Caller& caller, MemoryType type, AllocationNote note) {
+  if (note.size == 0) return 0;
+  require(note.size <= h100::kMemoryBytes, Error::out_of_memory);
+  Process& process = caller.process;
+  const uint64_t address = process.system().allocate(note.size, type, caller.call().site);
+  require(address != 0, Error::out_of_memory);
+  process.allocations[address] = note;
+  process.has_mapped_memory |= type != MemoryType::device;
+  return address;
+}
+
+uint64_t allocate_now(const Caller& caller, uint64_t size, MemoryType type, unsigned host_flags) {
+  forbid_unsafe_call(caller);
+  return allocate(caller, type, {&caller.context(), size, host_flags});
+}
+
+PaddedRows pad_rows(const Extent& extent) {
+  uint64_t rows = 0;
+  uint64_t size = 0;
+  require(extent.width <= INT32_MAX && !__builtin_mul_overflow(extent.height, extent.depth, &rows));
+  const uint64_t pitch = (extent.width + h100::kPitchAlignment - 1) / h100::kPitchAlignment * h100::kPitchAlignment;
+  require(!__builtin_mul_overflow(pitch, rows, &size));
+  return {size == 0 ? 0 : pitch, size};
+}
+
+void free_now(const Caller& caller, uint64_t address, std::initializer_list<MemoryType> types) {
+  forbid_unsafe_call(caller);
+  if (address == 0) return;
+  const AllocationNote& note = note_of(caller.process, address, types);
+  Context& context = *note.context;
+  if (note.pool == Handle::none && !note.belongs_to_graph) context.drain();
+  if (context.free_stream == Handle::none) context.free_stream = context.create<Stream>(Blocking::no).handle();
+  Stream& own = stream_of(caller, context.free_stream);
+  queue_free(caller, address, own);
+  own.drain();
+}
+
+void free_in_order(const Caller& caller, uint64_t address, Handle stream) {
+  if (address == 0) return;
+  const bool is_pools = note_of(caller.process, address, {MemoryType::device, MemoryType::pinned}).pool != Handle::none;
+  if (!is_pools) note_of(caller.process, address, {MemoryType::device});
+  queue_free(caller, address, stream_of(caller, stream));
+}
+
+AllocateWork allocate_for_graph(const Caller& caller, uint64_t size) {
+  require(size > 0);
+  return {allocate(caller, MemoryType::device, {.context = &caller.context(), .size = size, .belongs_to_graph = true}),
+          size};
+}
+
+FreeWork free_for_graph(Process& process, uint64_t address) {
+  require(note_of(process, address, {MemoryType::device}).belongs_to_graph);
+  return {address};
+}
+
+void register_host_memory(const Caller& caller, void* memory, uint64_t size, unsigned flags) {
+  Process& process = caller.process;
+  const uint64_t address = address_of(memory);
+  require(memory && size > 0 && size <= h100::kMemoryBytes);
+  forbid_unsafe_call(caller);
+  if (const auto inside = process.system().find_allocation(address))
+    throw Failure{inside->type == MemoryType::registered ? Error::already_registered : Error::invalid_value};
+  const auto next = process.allocations.upper_bound(address);
+  require(next == process.allocations.end() || next->first - address >= size, Error::already_registered);
+  process.system().adopt(memory, size, caller.call().site);
+  process.allocations[address] = {&caller.context(), size, flags};
+  process.has_mapped_memory = true;
+}
+
+void unregister_host_memory(const Caller& caller, void* memory) {
+  require(memory != nullptr);
+  require(caller.process.system().find_allocation(address_of(memory)).has_value(), Error::not_registered);
+  free_now(caller, address_of(memory), {MemoryType::registered});
+}
+
+AllocationInfo host_allocation(Process& process, uint64_t address) {
+  const auto allocation = process.system().find_allocation(address);
+  require(allocation && allocation->type != MemoryType::device);
+  return *allocation;
+}
+
+unsigned host_flags(Process& process, uint64_t address) {
+  const uint64_t start = host_allocation(process, address).address;
+  return note_of(process, start, {MemoryType::pinned, MemoryType::registered}).host_flags;
+}
+
+void check_hint(Process& process, uint64_t address, uint64_t size) {
+  const AllocationInfo allocation = host_allocation(process, address);
+  require(allocation.type == MemoryType::managed && size <= allocation.address + allocation.size - address);
+}
+
+const Device& device_of(const Caller& caller, const AllocationInfo& allocation) {
+  const auto note = caller.process.allocations.find(allocation.address);
+  return note != caller.process.allocations.end() ? note->second.context->device : caller.context().device;
+}
+
+uint64_t free_bytes(const Device& device) {
+  return h100::kMemoryBytes - std::min(device.primary.process.system().allocated_bytes(), h100::kMemoryBytes);
+}
+
+void mark_block(const Caller& caller, uint64_t address, uint64_t size, bool allocated, std::optional<Handle> stream) {
+  const auto mark = [=, &system = caller.process.system(), site = caller.call().site] {
+    allocated ? system.mark_allocated(address, size, site) : system.mark_freed(address, site);
+  };
+  stream ? stream_of(caller, *stream).submit(caller, HostWork{mark}) : mark();
+}
+
+}  // namespace simtcheck::sim::host

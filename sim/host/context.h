@@ -1,0 +1,95 @@
+// Devices and their contexts. A context owns the streams, events, graphs and pools that were made in it.
+#pragma once
+
+#include <array>
+#include <map>
+#include <memory>
+
+#include "sim/base/stream_clock.h"
+#include "sim/host/handles.h"
+
+namespace simtcheck::sim::host {
+
+class Process;
+struct Context;
+struct Device;
+
+// An object that belongs to a context.
+struct Resource : Object {
+  explicit Resource(Context& context);
+  Process& process() const;
+
+  Context& context;
+};
+
+enum class Limit : uint8_t {
+  stack_size,
+  printf_buffer_size,
+  heap_size,
+  nested_sync_depth,
+  nested_pending_launches,
+  l2_fetch_granularity,
+  persisting_l2_size,
+  shared_memory_size,
+  count,
+};
+
+// All that a context loses when its device is reset.
+struct ContextState {
+  std::map<Handle, std::unique_ptr<Resource>> owned;  // What the program must destroy.
+
+  Handle legacy_stream = Handle::none;
+  std::map<uint64_t, Handle> per_thread_streams;  // By Caller::id.
+  Handle free_stream = Handle::none;              // Frees that belong to no stream of the program's.
+  StreamClock blocking_work;  // All that was queued on streams that keep in step with the legacy one.
+
+  std::array<uint64_t, static_cast<size_t>(Limit::count)> limits{1024, 8650752, 8388608, 0, 2048, 64, 0, 232448};
+  // These two change nothing here, and are kept as the program gave them.
+  unsigned flags = 0;
+  int cache_preference = 0;
+};
+
+struct Context final : Object, ContextState {
+  Context(Process& process, Device& device);
+
+  template <class T>
+  T& adopt(std::unique_ptr<T> resource) {
+    T& kept = *resource;
+    owned[kept.handle()] = std::move(resource);
+    return kept;
+  }
+
+  template <class T, class... Arguments>
+  T& create(Arguments&&... arguments) {
+    return adopt(std::make_unique<T>(*this, std::forward<Arguments>(arguments)...));
+  }
+
+  // Waits for all the work that is queued. `synchronize` is the program's own wish, which a capture forbids.
+  void drain() const;
+  void synchronize() const;
+
+  uint64_t limit(Limit limit) const;
+  void set_limit(Limit limit, uint64_t value);
+
+  Process& process;
+  Device& device;
+};
+
+struct Device {
+  Device(Process& process, int ordinal) : ordinal(ordinal), primary(process, *this) {}
+  // The primary context keeps its handle, and stays current where it was.
+  void clear();
+
+  const int ordinal;
+  Context primary;
+  Handle default_pool = Handle::none;
+  Handle current_pool = Handle::none;
+  uint64_t timed_events = 0;
+};
+
+inline Process& Resource::process() const { return context.process; }
+
+// Fails for what the program does not own, such as a node's child graph.
+void destroy(const Resource& resource);
+
+}  // namespace simtcheck::sim::host

@@ -1,0 +1,71 @@
+#include "sim/host/graph_exec.h"
+
+#include <algorithm>
+#include <map>
+
+#include "sim/host/capture.h"
+
+namespace simtcheck::sim::host {
+namespace {
+
+using Result = GraphUpdate::Result;
+
+std::vector<size_t> dependency_indices(const Node& node, const std::map<const Node*, size_t>& indices) {
+  std::vector<size_t> result(node.after.size());
+  std::ranges::transform(node.after, result.begin(), [&](const Node* dependency) { return indices.at(dependency); });
+  return result;
+}
+
+// Nodes are paired in the order of their making.
+GraphUpdate compare(const Graph& old, const Graph& fresh) {
+  if (old.nodes.size() != fresh.nodes.size()) return {Result::topology_changed};
+  std::map<const Node*, size_t> indices;
+  for (size_t i = 0; i < old.nodes.size(); ++i) indices[old.nodes[i].get()] = indices[fresh.nodes[i].get()] = i;
+  for (size_t i = 0; i < old.nodes.size(); ++i) {
+    const Node& before = *old.nodes[i];
+    const Node& after = *fresh.nodes[i];
+    if (dependency_indices(before, indices) != dependency_indices(after, indices))
+      return {Result::topology_changed, after.handle()};
+    if (before.work.index() != after.work.index()) return {Result::node_type_changed, after.handle()};
+    const auto* child = std::get_if<ChildWork>(&before.work);
+    if (!child) continue;
+    const GraphUpdate inner = compare(*child->graph, *std::get<ChildWork>(after.work).graph);
+    if (inner.result != Result::done) return inner;
+  }
+  return {};
+}
+
+}  // namespace
+
+GraphExec::GraphExec(Context& context, const Graph& original, uint64_t flags)
+    : Resource(context), graph(original.clone()), flags(flags) {}
+
+void GraphExec::launch(Caller& caller, Stream& on) const {
+  forbid_capture_of(on);
+  on.submit(caller, ChildWork{graph});
+}
+
+GraphUpdate GraphExec::update(const Graph& fresh) const {
+  const auto copy = fresh.clone();
+  const GraphUpdate difference = compare(*graph, fresh);
+  if (difference.result != Result::done) return difference;
+  for (size_t i = 0; i < graph->nodes.size(); ++i) {
+    graph->nodes[i]->work = std::move(copy->nodes[i]->work);
+    graph->nodes[i]->call = copy->nodes[i]->call;
+  }
+  return {};
+}
+
+Node& GraphExec::switchable(Handle original) const {
+  Node& node = graph->copy_of(original);
+  require(std::holds_alternative<KernelWork>(node.work) || std::holds_alternative<CopyWork>(node.work) ||
+          std::holds_alternative<FillWork>(node.work));
+  return node;
+}
+
+GraphExec& instantiate(Context& context, const Graph& graph, uint64_t flags) {
+  graph.in_order();
+  return context.create<GraphExec>(graph, flags);
+}
+
+}  // namespace simtcheck::sim::host

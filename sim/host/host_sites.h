@@ -1,0 +1,45 @@
+// Where the program made a call.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/base/finding.h"
+
+struct Dwfl;
+
+namespace simtcheck::sim::host {
+
+class HostSites {
+ public:
+  // Keeps only the return addresses on this thread's stack, which is cheap.
+  HostSite capture();
+  // The innermost frame of the user's own: its line if there is debug information, and its function if there are
+  // symbols. No address appears, so the result is the same in every run.
+  SourceLine resolve(HostSite site);
+  // The host's stub of a kernel is no frame of the user's. The mangled name must outlive this object.
+  void add_kernel(std::string_view name) { unnamed_kernels_.push_back(name); }
+
+ private:
+  using Stack = std::vector<uintptr_t>;
+  struct Entry {
+    const Stack* stack;
+    std::optional<SourceLine> source;
+  };
+
+  bool is_kernel_name(const std::string& name);
+  SourceLine first_user_frame(const Stack& stack);
+
+  std::map<Stack, HostSite> sites_;
+  std::vector<Entry> entries_;                     // By site, less one.
+  std::vector<std::string_view> unnamed_kernels_;  // Demangling waits for a report.
+  std::set<std::string> kernel_names_;
+  std::shared_ptr<Dwfl> loaded_files_;
+};
+
+}  // namespace simtcheck::sim::host

@@ -1,0 +1,58 @@
+#include "sim/host/launches.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sim/host/h100.h"
+
+namespace simtcheck::sim::host {
+namespace {
+
+constexpr uint64_t kMaxThreads = uint64_t{1} << 36;  // Even an empty kernel would take minutes.
+
+uint64_t volume(const Dimensions& sizes) { return uint64_t{sizes[0]} * sizes[1] * sizes[2]; }
+
+bool fits(const Dimensions& sizes, const Dimensions& most) {
+  return std::ranges::equal(sizes, most, [](uint32_t size, uint32_t limit) { return size >= 1 && size <= limit; });
+}
+
+}  // namespace
+
+KernelWork kernel_work(const Caller& caller, const void* function, const Dimensions& grid, const Dimensions& block,
+                       uint64_t dynamic_shared, void* const* arguments) {
+  Function& found = caller.process.registry.function(function);
+  const ptx::Function& entry = *found.info().function;
+  require(fits(grid, h100::kLargestGrid) && fits(block, h100::kLargestBlock) && volume(block) <= h100::kThreadsPerBlock,
+          caller.dialect.cuda_12 ? Error::invalid_configuration : Error::invalid_value);
+  require(volume(block) <= found.max_threads() && entry.required_threads.value_or(block) == block);
+  require(dynamic_shared <= found.dynamic_shared_limit());
+  if (volume(grid) > kMaxThreads / volume(block)) {
+    caller.refuse(fmt::format("a launch of {} blocks of {} threads passes the simulator's limit of 2^36 threads",
+                              volume(grid), volume(block)));
+  }
+
+  KernelWork work{&found, function, {grid, block, static_cast<uint32_t>(dynamic_shared)}};
+  for (const ptx::Variable& parameter : entry.parameters) {
+    require(arguments != nullptr && *arguments != nullptr);
+    const auto* bytes = static_cast<const std::byte*>(*arguments++);
+    work.arguments.emplace_back(bytes, bytes + parameter.size);
+  }
+  return work;
+}
+
+void set_cooperative(Process& process, KernelWork& work, bool cooperative) {
+  LaunchShape& shape = work.shape;
+  shape.cooperative = false;
+  if (!cooperative) return;
+  const auto threads = static_cast<uint32_t>(volume(shape.block));
+  const uint32_t resident = process.system().resident_blocks(work.function->kernel(), threads, shape.dynamic_shared);
+  require(volume(shape.grid) <= resident, Error::cooperative_launch_too_large);
+  shape.cooperative = true;
+}
+
+void check_cluster(const Caller& caller, const Dimensions& blocks) {
+  if (volume(blocks) > 1) caller.refuse("thread block clusters are not supported");
+}
+
+}  // namespace simtcheck::sim::host

@@ -1,0 +1,74 @@
+// The root of the host layer: all that one process knows of its devices. It is used under a CallLock.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "sim/host/context.h"
+#include "sim/host/handles.h"
+#include "sim/host/modules.h"
+#include "sim/host/run.h"
+#include "sim/host/waiting.h"
+
+namespace simtcheck::sim::host {
+
+class Caller;
+struct Capture;
+
+// What only the owner of the process's one global can provide.
+struct Hooks {
+  // The calling thread's own state. The thread that runs the device in the background needs one too.
+  Caller& (*this_thread)();
+  // The simulator has been made, so from now on there is work to finish at exit.
+  void (*on_first_start)();
+};
+
+// What the host knows of an allocation beyond what the simulator does.
+struct AllocationNote {
+  Context* context = nullptr;
+  uint64_t size = 0;
+  unsigned host_flags = 0;  // As the program gave them.
+  Handle pool = Handle::none;
+  bool belongs_to_graph = false;
+};
+
+class Process {
+ public:
+  explicit Process(const Hooks& hooks);
+
+  System& system() { return run.system(); }
+
+  int device_count() const { return static_cast<int>(devices_.size()); }
+  bool has_device(int ordinal) const { return ordinal >= 0 && ordinal < device_count(); }
+  Device& device(int ordinal) const;
+
+  // Starts a fresh run under the control interface. Throws std::invalid_argument for bad options.
+  void begin(const Options& options);
+  // Waits for all the work that is queued, on every device.
+  void drain() { waiting.wait_for(system().clock()); }
+  // Finishes the queued work, and destroys all else but the loaded code.
+  void reset(Device& device);
+  // Runs the work that is still queued at exit.
+  void finish_work() { run.finish_work(host_shares_memory()); }
+
+  // True if the host and a kernel could talk with no call.
+  bool host_shares_memory() const { return has_mapped_memory || registry.has_managed_variables(); }
+
+  Run run;
+  Waiting waiting;
+  Registry registry;
+  Handles handles;
+
+  // These reach across contexts: addresses are unified, and a capture forbids calls in any.
+  std::map<uint64_t, AllocationNote> allocations;
+  bool has_mapped_memory = false;
+  std::vector<std::shared_ptr<Capture>> captures;  // Under way.
+
+ private:
+  void clear_devices();
+
+  std::vector<std::unique_ptr<Device>> devices_;
+};
+
+}  // namespace simtcheck::sim::host

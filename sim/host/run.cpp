@@ -1,0 +1,136 @@
+#include "sim/host/run.h"
+
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "sim/text/text.h"
+
+namespace simtcheck::sim::host {
+namespace {
+
+constexpr int kFindingStatus = 66;
+constexpr int kRefusalStatus = 125;
+
+void print(const std::string& text) { std::fprintf(stderr, "simtcheck: %s\n", text.c_str()); }
+
+}  // namespace
+
+const Options& Run::options() {
+  system();
+  return options_;
+}
+
+void Run::start_as_launched() { start(journal_ ? journal_->read_options() : Options{}); }
+
+void Run::start(const Options& options) {
+  log_ = FindingLog(options);
+  options_ = options;
+  outcome_ = {};
+  owner_ = getpid();
+  device_lost_ = false;
+  if (!system_) {
+    system_ = std::make_unique<System>(*this);
+    on_first_start_();
+  }
+  system_->reset(options);
+}
+
+void Run::begin(const Options& options) {
+  controlled_ = true;
+  start(options);
+  ++epoch_;
+}
+
+Outcome Run::outcome() const {
+  Outcome whole = outcome_;
+  whole.suppressed.resize(options_.suppressions.size());
+  if (system_) system_->summarise(whole);
+  return whole;
+}
+
+void Run::report(Finding finding) {
+  for (Location& location : finding.locations) {
+    location.host_source = sites_.resolve(location.host);
+    if (location.kernel.empty() && location.host != HostSite::none) location.source = location.host_source;
+  }
+  finding.allocated_source = sites_.resolve(finding.allocated);
+  Outcome part;
+  if (log_.file(std::move(finding), controlled_ ? outcome_ : part) && !controlled_) publish(part);
+}
+
+void Run::publish(const Outcome& part) const {
+  if (journal_) {
+    try {
+      return journal_->append(part);
+    } catch (const std::runtime_error& error) {
+      print(error.what());  // The launcher may be gone, or the disk full. Say the rest here.
+    }
+  }
+  for (const Finding& finding : part.findings) print(to_text(finding));
+  if (part.refusal) print(to_text(*part.refusal));
+}
+
+void Run::count_launch() const {
+  if (journal_ && !controlled_) journal_->count_launch();
+}
+
+void Run::clear_system() {
+  device_lost_ = sticky_error() != Error::none;
+  ++epoch_;
+  system().clear();
+}
+
+Error Run::sticky_error() const {
+  if (outcome_.refusal) return Error::refused;
+  if (device_lost_) return Error::device_lost;
+  switch (system_ ? system_->fault() : Fault::none) {
+    case Fault::none:
+      return Error::none;
+    case Fault::illegal_address:
+      return Error::illegal_address;
+    case Fault::misaligned_address:
+      return Error::misaligned_address;
+    case Fault::illegal_instruction:
+      return Error::illegal_instruction;
+    case Fault::assertion:
+      return Error::assertion;
+    case Fault::hang:
+      return Error::hang;
+    default:
+      return Error::trap;
+  }
+}
+
+void Run::refuse(Refusal refusal) {
+  if (!outcome_.refusal) outcome_.refusal = std::move(refusal);
+  if (controlled_) return;
+  publish({.refusal = outcome_.refusal});
+  stop(kRefusalStatus);
+}
+
+void Run::stop_if_hung() {
+  if (!controlled_ && system_ && system_->fault() == Fault::hang) stop(kFindingStatus);
+}
+
+void Run::stop(int status) const {
+  publish_totals();
+  std::fflush(stdout);
+  _exit(status);
+}
+
+void Run::finish_work(bool host_shares_memory) {
+  if (controlled_ || owner_ != getpid()) return;
+  exiting_ = true;
+  // A kernel that waits for the host to write to it is left running, as it would be on a GPU.
+  if (sticky_error() == Error::none) system_->synchronize(system_->clock(), host_shares_memory);
+}
+
+void Run::publish_totals() const {
+  if (!journal_ || controlled_ || owner_ != getpid() || !system_) return;
+  Outcome totals;
+  system_->summarise(totals);
+  publish(totals);
+}
+
+}  // namespace simtcheck::sim::host

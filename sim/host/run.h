@@ -1,0 +1,73 @@
+// This process's run: its simulator, and where the findings go.
+#pragma once
+
+#include <sys/types.h>
+
+#include <memory>
+#include <optional>
+
+#include "sim/exec/system.h"
+#include "sim/host/error.h"
+#include "sim/host/host_sites.h"
+#include "sim/journal/finding_log.h"
+#include "sim/journal/journal.h"
+
+namespace simtcheck::sim::host {
+
+// A process reports in one of three ways: to its launcher's journal; to itself, once it has used the control
+// interface; or, with neither, to standard error.
+class Run final : public FindingSink {
+ public:
+  explicit Run(void (*on_first_start)()) : on_first_start_(on_first_start) {}
+
+  // Made on first use, so that a shell or a test driver that inherits the simulator pays nothing for it.
+  System& system() {
+    if (!system_) start_as_launched();
+    return *system_;
+  }
+  bool has_started() const { return system_ != nullptr; }
+  const Options& options();  // This is a use too.
+  HostSites& sites() { return sites_; }
+  // Counts the times that the simulator lost its memory and streams.
+  uint64_t epoch() const { return epoch_; }
+  bool is_controlled() const { return controlled_; }
+  bool is_exiting() const { return exiting_; }
+
+  // The control interface. `begin` throws std::invalid_argument for bad options.
+  void begin(const Options& options);
+  Outcome outcome() const;
+
+  void report(Finding finding) override;
+  void count_launch() const;
+  void clear_system();
+  Error sticky_error() const;
+
+  // Unless the process is controlled, these end it.
+  void refuse(Refusal refusal);
+  void stop_if_hung();
+
+  // Runs the work that is still queued at exit, and later tells the launcher the totals.
+  void finish_work(bool host_shares_memory);
+  void publish_totals() const;
+
+ private:
+  void start_as_launched();
+  void start(const Options& options);
+  void publish(const Outcome& part) const;
+  [[noreturn]] void stop(int status) const;
+
+  void (*const on_first_start_)();
+  const std::optional<Journal> journal_ = Journal::from_environment();
+  std::unique_ptr<System> system_;
+  pid_t owner_ = 0;  // A forked child has a copy of the simulator, and must not report it again.
+  Options options_;
+  FindingLog log_;
+  HostSites sites_;
+  Outcome outcome_;  // Kept only when controlled.
+  uint64_t epoch_ = 0;
+  bool controlled_ = false;
+  bool exiting_ = false;
+  bool device_lost_ = false;  // It was reset after a fault. A GPU then serves that process no more.
+};
+
+}  // namespace simtcheck::sim::host
