@@ -13,9 +13,10 @@ namespace {
 
 class Assembler {
  public:
-  Assembler(Graph& graph, Routine& routine)
+  Assembler(Graph& graph, Routine& routine, Binder bind)
       : graph_(graph),
         routine_(routine),
+        bind_(bind),
         blocks_(find_blocks(graph.nodes)),
         liveness_(find_liveness(graph, blocks_)),
         slots_(graph.values.size()) {}
@@ -95,7 +96,8 @@ class Assembler {
   Register register_of(Value value) const { return {slots_[value.id], graph_.values[value.id].width, value.bytes}; }
 
   Step make_step(Node& node, uint32_t index) {
-    StepInfo& info = routine_.infos.emplace_back(StepInfo{.form = std::move(node.form),
+    StepInfo& info = routine_.infos.emplace_back(StepInfo{.action = node.action,
+                                                          .form = std::move(node.form),
                                                           .site = node.site,
                                                           .outputs = static_cast<uint32_t>(node.outputs.size()),
                                                           .tracking = node.tracking,
@@ -111,7 +113,8 @@ class Assembler {
     step.immediate = node.immediate;
     step.info = &info;
     step.flow = node.flow == Flow::compute && node.guard ? Flow::guarded : node.flow;
-    step.is_plain_access = std::holds_alternative<MemoryForm>(info.form) && node.site->order == Order::plain;
+    step.is_plain_access =
+        (node.action == Action::load || node.action == Action::store) && node.site->order == Order::plain;
     step.guarded = node.guard.has_value();
     step.guard = node.guard ? slots_[node.guard->predicate.id] : always_;
     step.invert = node.guard && node.guard->negated ? -1 : 0;
@@ -129,11 +132,13 @@ class Assembler {
       step.polls = loop->polls;
       for (const uint32_t value : liveness_.at_latches[index]) loop->live.push_back(register_of({value}));
     }
+    if (info.action != Action::none) step.run = bind_(step);
     return step;
   }
 
   Graph& graph_;
   Routine& routine_;
+  Binder bind_;
   std::vector<BasicBlock> blocks_;
   Liveness liveness_;
   std::vector<Slot> slots_;
@@ -143,6 +148,6 @@ class Assembler {
 
 }  // namespace
 
-void assemble(Graph& graph, Routine& routine) { Assembler(graph, routine).run(); }
+void assemble(Graph& graph, Routine& routine, Binder bind) { Assembler(graph, routine, bind).run(); }
 
 }  // namespace simtcheck::sim

@@ -9,7 +9,8 @@
 #include <variant>
 #include <vector>
 
-#include "sim/check/events.h"
+#include "sim/base/site.h"
+#include "sim/decode/action.h"
 #include "sim/isa/instruction.h"
 #include "sim/isa/lower.h"
 #include "sim/memory/buffer.h"
@@ -58,6 +59,7 @@ struct MemoryForm {
   uint8_t element = 4;  // Bytes. A .b128 is two elements of 8.
   uint8_t count = 1;
   bool sign_extends = false;
+  bool has_pattern = false;
 };
 
 struct AtomicForm : MemoryForm {
@@ -66,7 +68,8 @@ struct AtomicForm : MemoryForm {
   bool is_128 = false;
   bool returns = false;
   bool compares = false;
-  bool bitwise = false;  // and, or and exch leave undefined only the bits that undefined ones decide.
+  bool adds_words = false;  // Of 32-bit integers.
+  bool bitwise = false;     // and, or and exch leave undefined only the bits that undefined ones decide.
 };
 
 struct CopyForm {
@@ -117,7 +120,7 @@ struct Unsupported {
 };
 
 using StepForm = std::variant<std::monostate, MemoryForm, AtomicForm, CopyForm, BarrierForm, CollectiveForm, LoopForm,
-                              JumpTable, CallForm, Unsupported>;
+                              JumpTable, CallForm, Special, Unsupported>;
 
 struct StepCounts {
   uint64_t runs = 0;
@@ -128,6 +131,7 @@ struct StepCounts {
 
 // What a step needs only off the fast path.
 struct StepInfo {
+  Action action = Action::none;
   StepForm form;
   Site* site = nullptr;
   std::vector<Register> operands;  // Outputs, then inputs.
@@ -155,6 +159,9 @@ struct Step : Instruction {
   const Step* target() const { return this + static_cast<int64_t>(immediate); }
 };
 static_assert(sizeof(Step) == 64);
+
+// Gives the handler for a step that has an Action.
+using Binder = Handler (*)(const Step& step);
 
 struct Routine {
   const ptx::Module* module = nullptr;

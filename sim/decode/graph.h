@@ -28,7 +28,8 @@ struct Guard {
 
 struct Node {
   Flow flow = Flow::compute;
-  Handler run = nullptr;
+  Handler run = nullptr;  // One of these two.
+  Action action = Action::none;
   std::vector<Value> outputs;
   std::vector<Value> inputs;
   uint64_t immediate = 0;

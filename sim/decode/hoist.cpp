@@ -3,7 +3,6 @@
 #include <map>
 
 #include "sim/decode/passes.h"
-#include "sim/exec/handlers.h"
 
 namespace simtcheck::sim {
 
@@ -12,8 +11,9 @@ namespace {
 void hoist_address_patterns(Graph& graph) {
   std::map<uint32_t, Value> patterns;  // By address.
   for (Node& node : graph.nodes) {
-    const Handler run = std::holds_alternative<MemoryForm>(node.form) ? by_pattern(node.run) : nullptr;
-    if (run == nullptr) continue;
+    auto* form = std::get_if<MemoryForm>(&node.form);
+    if (node.action != Action::load && node.action != Action::store) continue;
+    if (form->space != ptx::Space::shared || form->element != 4 || form->count != 1) continue;
     const Value address = node.inputs.front();
     const Bank bank = graph.values[address.id].bank;
     if (bank == kFrameBank) continue;
@@ -21,9 +21,9 @@ void hoist_address_patterns(Graph& graph) {
     if (is_new) {
       graph.values.push_back({.bank = bank});
       graph.hoisted.push_back(
-          {.run = describe_pattern(), .outputs = {pattern->second}, .inputs = {address}, .depends_on = bank});
+          {.action = Action::describe_pattern, .outputs = {pattern->second}, .inputs = {address}, .depends_on = bank});
     }
-    node.run = run;
+    form->has_pattern = true;
     node.inputs.push_back(pattern->second);
   }
 }

@@ -1,6 +1,6 @@
 #include "sim/decode/kernel_code.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -93,7 +93,7 @@ void KernelCode::decode_queued() {
     mark_arithmetic_shifts(graph);
     if (symbol->function->is_kernel && !settings_.as_written) hoist(graph);
     lay_out(graph);
-    assemble(graph, *routine);
+    assemble(graph, *routine, settings_.bind);
   }
 }
 

@@ -17,8 +17,8 @@
 namespace simtcheck::sim {
 
 struct DecodeSettings {
-  bool as_written = false;     // No hoisting or fusing for speed, so that every statement can be counted.
-  bool direct_access = false;  // No checker or profile needs to see accesses.
+  bool as_written = false;  // No hoisting or fusing for speed, so that every statement can be counted.
+  Binder bind = nullptr;
   std::optional<std::string> mutant;
   bool operator==(const DecodeSettings&) const = default;
 };

@@ -1,6 +1,6 @@
 // Blocks are ordered by nested strongly connected components: topologically, with each loop in one piece. That works
 // for irreducible loops too, which only lose some convergence.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <queue>

@@ -2,7 +2,6 @@
 #include <utility>
 
 #include "sim/decode/lowering.h"
-#include "sim/exec/handlers.h"
 #include "sim/isa/lanewise.h"
 
 namespace simtcheck::sim {
@@ -32,7 +31,7 @@ void add_mbarrier(Form& form, Lowering& lowering, size_t address_operand, Mbarri
   form.take_type({Type::b64});
   const bool initialises = action.type == MbarrierAction::Type::init;
   node.flow = Flow::visible;
-  node.run = mbarrier;
+  node.action = Action::mbarrier;
   node.inputs.insert(node.inputs.begin(), generic_address(lowering, form.operand(address_operand), space));
   node.immediate = isa::pack_options(action);
   node.site = &lowering.new_site({.effect = initialises ? Effect::write : Effect::update, .size = 8});
@@ -41,7 +40,7 @@ void add_mbarrier(Form& form, Lowering& lowering, size_t address_operand, Mbarri
 }
 
 void lower_mbarrier(Form& form, Lowering& lowering) {
-  using Action = MbarrierAction::Type;
+  using Use = MbarrierAction::Type;
   const auto amount = [&](size_t index) {
     return index < form.operand_count() ? lowering.read(form.operand(index), Type::u32)
                                         : lowering.literal(1, Type::u32);
@@ -49,24 +48,24 @@ void lower_mbarrier(Form& form, Lowering& lowering) {
   if (const auto arrival = form.take_one_of({"arrive", "arrive_drop"})) {
     form.take("noComplete");
     return add_mbarrier(form, lowering, 1,
-                        {.type = Action::arrive, .drops = *arrival == 1, .expects = form.take("expect_tx")},
+                        {.type = Use::arrive, .drops = *arrival == 1, .expects = form.take("expect_tx")},
                         {.inputs = {amount(2)}});
   }
   if (form.take_one_of({"test_wait", "try_wait"})) {
     const bool by_parity = form.take("parity");
     const Value phase = lowering.read(form.operand(2), by_parity ? Type::u32 : Type::b64);
-    return add_mbarrier(form, lowering, 1, {.type = by_parity ? Action::wait_parity : Action::wait},
+    return add_mbarrier(form, lowering, 1, {.type = by_parity ? Use::wait_parity : Use::wait},
                         {.inputs = {phase}, .waits = true});
   }
   if (form.take("pending_count")) {
     form.take_type({Type::b64});
     const Value state = lowering.read(form.operand(1), Type::b64);
-    return lowering.add({.run = mbarrier_pending_count,
+    return lowering.add({.action = Action::mbarrier_pending_count,
                          .outputs = {lowering.write(form.operand(0), Type::u32)},
                          .inputs = {state},
                          .tracking = Tracking::mixes});
   }
-  const auto type = static_cast<Action>(form.require_one_of({"init", "inval", "expect_tx", "complete_tx"}));
+  const auto type = static_cast<Use>(form.require_one_of({"init", "inval", "expect_tx", "complete_tx"}));
   add_mbarrier(form, lowering, 0, {.type = type}, {.inputs = {amount(1)}});
 }
 
@@ -74,10 +73,10 @@ void lower_groups(Form& form, Lowering& lowering, uint8_t which, bool bulk) {
   constexpr uint8_t kCommit = 0;
   constexpr uint8_t kWaitGroup = 1;
   form.take("read");
-  if (which != kWaitGroup) lowering.add({.flow = Flow::visible, .run = async_commit, .immediate = bulk});
+  if (which != kWaitGroup) lowering.add({.flow = Flow::visible, .action = Action::async_commit, .immediate = bulk});
   if (which == kCommit) return;
   const uint64_t groups_left = which == kWaitGroup ? form.literal_operand(0) : 0;
-  lowering.add({.flow = Flow::visible, .run = async_wait, .immediate = groups_left << 1 | uint64_t{bulk}});
+  lowering.add({.flow = Flow::visible, .action = Action::async_wait, .immediate = groups_left << 1 | uint64_t{bulk}});
 }
 
 Node copy_node(Form& form, Lowering& lowering, CopyForm copy, uint8_t size) {
@@ -107,7 +106,7 @@ void lower_small_copy(Form& form, Lowering& lowering) {
                                  .operands = {source_size, isa::literal(0), isa::literal(size), ignored}});
   }
   Node node = copy_node(form, lowering, {}, size);
-  node.run = async_copy;
+  node.action = Action::async_copy;
   node.inputs.push_back(lowering.read(source_size, Type::u32));
   lowering.add(std::move(node));
 }
@@ -128,7 +127,7 @@ void lower_bulk_copy(Form& form, const ptx::Statement& statement, Lowering& lowe
     copy.reduce = isa::atomic_update(statement, *to);
   }
   Node node = copy_node(form, lowering, copy, 16);
-  node.run = bulk_copy;
+  node.action = Action::bulk_copy;
   node.inputs.push_back(lowering.read(form.operand(2), Type::u32));
   if (copy.signals_mbarrier) node.inputs.push_back(generic_address(lowering, form.operand(3), Space::shared));
   lowering.add(std::move(node));

@@ -1,10 +1,8 @@
 // Branches, calls, the stack, and the instructions that only steer the hardware.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/base/refused.h"
 #include "sim/decode/lowering.h"
-#include "sim/exec/handlers.h"
-#include "sim/exec/system_calls.h"
 
 namespace simtcheck::sim {
 namespace {
@@ -12,6 +10,24 @@ namespace {
 using isa::Form;
 using ptx::Term;
 using ptx::Type;
+
+struct SystemCall {
+  std::string_view name;
+  Action action;
+  Type result;  // One that returns nothing leaves it alone.
+  std::vector<Type> parameters;
+};
+
+const SystemCall* find_system_call(std::string_view name) {
+  static const std::vector<SystemCall> calls = {
+      {"vprintf", Action::print, Type::u32, {Type::u64, Type::u64}},
+      {"__assertfail", Action::fail_assertion, Type::u32, {Type::u64, Type::u64, Type::u32, Type::u64, Type::u64}},
+      {"malloc", Action::heap_allocate, Type::u64, {Type::u64}},
+      {"free", Action::heap_free, Type::u32, {Type::u64}},
+  };
+  const auto found = std::ranges::find(calls, name, &SystemCall::name);
+  return found == calls.end() ? nullptr : &*found;
+}
 
 void move_parameter(Lowering& lowering, std::string_view variable, const Term& value, Type type, bool load) {
   std::vector<Term> operands = {address_term(variable), value};
@@ -33,7 +49,7 @@ Type stored_type(Lowering& lowering, const Term& term) {
 void lower_system_call(Lowering& lowering, const SystemCall& call, const std::vector<Term>& arguments,
                        const std::vector<Term>& results) {
   if (arguments.size() != call.parameters.size()) throw Refused("the call has the wrong number of arguments");
-  Node node{.flow = Flow::visible, .run = call.run, .site = &lowering.new_site({})};
+  Node node{.flow = Flow::visible, .action = call.action, .site = &lowering.new_site({})};
   for (size_t index = 0; index < arguments.size(); ++index) {
     const Type type = call.parameters[index];
     Term value = arguments[index];
@@ -114,14 +130,14 @@ void lower_stack(Form& form, Lowering& lowering) {
   form.take_type({Type::u32, Type::u64, Type::b32, Type::b64});
   lowering.kernel().stack_is_dynamic = true;
   if (form.opcode() == "stackrestore")
-    return lowering.add({.run = stack_restore, .inputs = {lowering.read(form.operand(0), Type::u32)}});
+    return lowering.add({.action = Action::stack_restore, .inputs = {lowering.read(form.operand(0), Type::u32)}});
   const bool allocates = form.opcode() == "alloca";
   const Value size = allocates ? lowering.read(form.operand(1), Type::u64) : lowering.literal(0, Type::u64);
   const uint64_t alignment = !allocates ? 1 : form.operand_count() > 2 ? form.literal_operand(2) : 8;
   if (!std::has_single_bit(alignment) || alignment > kStackBegin)
     form.refuse("its alignment is not a small power of two");
   lowering.add({.flow = Flow::visible,
-                .run = stack_allocate,
+                .action = Action::stack_allocate,
                 .outputs = {lowering.write(form.operand(0), Type::u32)},
                 .inputs = {size},
                 .immediate = alignment});
@@ -145,11 +161,11 @@ bool lower_control(Form& form, Lowering& lowering) {
   } else if (opcode == "alloca" || opcode == "stacksave" || opcode == "stackrestore") {
     lower_stack(form, lowering);
   } else if (opcode == "trap" || opcode == "brkpt") {
-    lowering.add({.flow = Flow::visible, .run = trap});
+    lowering.add({.flow = Flow::visible, .action = Action::trap});
   } else if (opcode == "nanosleep") {
     form.take_type({Type::u32});
     lowering.add({.flow = Flow::visible,
-                  .run = sleep_for,
+                  .action = Action::sleep,
                   .inputs = {lowering.read(form.operand(0), Type::u32)},
                   .waits = true});
   } else if (opcode == "griddepcontrol" || opcode == "setmaxnreg" || opcode == "pmevent") {

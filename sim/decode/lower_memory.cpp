@@ -2,7 +2,6 @@
 #include <array>
 
 #include "sim/decode/lowering.h"
-#include "sim/exec/handlers.h"
 
 namespace simtcheck::sim {
 
@@ -69,10 +68,11 @@ bool lower_parameter_load(Form& form, Lowering& lowering, const MemoryForm& memo
   if (!parameter || size > parameter->size || source.value > parameter->size - size) return false;
   uint32_t offset = parameter->offset + source.value;
   for (const isa::Operand& to : form.vector_operand(0, memory.count, type)) {
-    lowering.add({.run = parameter_handler(memory),
+    lowering.add({.action = Action::load_parameter,
                   .outputs = {lowering.write(to.term, type)},
                   .immediate = offset,
-                  .depends_on = kLaunchBank});
+                  .depends_on = kLaunchBank,
+                  .form = memory});
     offset += memory.element;
   }
   return true;
@@ -89,6 +89,7 @@ void lower_load_or_store(Form& form, Lowering& lowering, Effect effect) {
   const Address address = lowering.address(form.operand(is_load ? 1 : 0), space);
   memory.space = address.space;
   Node node{.flow = Flow::visible,
+            .action = is_load ? Action::load : Action::store,
             .inputs = {address.base},
             .immediate = address.offset,
             .tracking = Tracking::own,
@@ -97,8 +98,6 @@ void lower_load_or_store(Form& form, Lowering& lowering, Effect effect) {
     is_load ? node.outputs.push_back(lowering.write(data.term, type))
             : node.inputs.push_back(lowering.read(data.term, type));
   }
-  if (lowering.kernel().settings().direct_access) node.run = is_load ? direct_load(memory) : direct_store(memory);
-  if (node.run == nullptr) node.run = is_load ? observed_load() : observed_store();
   node.site = &lowering.new_site(site);
   node.waits = is_load && site.order != Order::plain;
   lowering.add(std::move(node));
@@ -122,16 +121,15 @@ void lower_atomic(Form& form, const ptx::Statement& statement, Lowering& lowerin
   const size_t first = atomic.returns ? 1 : 0;
   const Address address = lowering.address(form.operand(first), space);
   atomic.space = address.space;
+  atomic.adds_words = statement.has("add") && (type == Type::u32 || type == Type::s32);
   Node node{.flow = Flow::visible,
+            .action = Action::update,
             .inputs = {address.base},
             .immediate = address.offset,
             .tracking = Tracking::own,
             .form = atomic,
             .site = &lowering.new_site(site),
             .waits = atomic.returns};
-  const bool adds_words = atomic.returns && statement.has("add") && (type == Type::u32 || type == Type::s32);
-  if (adds_words && lowering.kernel().settings().direct_access) node.run = direct_add(atomic);
-  if (node.run == nullptr) node.run = observed_update;
   for (size_t operand = first + 1; operand <= first + (atomic.compares ? 2 : 1); ++operand) {
     for (const isa::Operand& data : form.vector_operand(operand, atomic.count, type))
       node.inputs.push_back(lowering.read(data.term, type));
@@ -156,7 +154,8 @@ void lower_fence(Form& form, Lowering& lowering) {
   const Order order = take_order(form).value_or(form.opcode() == "membar" ? Order::sc : Order::acq_rel);
   const Scope scope = take_scope(form).value_or(Scope::device);
   if (between_proxies) return;
-  lowering.add({.flow = Flow::visible, .run = fence, .site = &lowering.new_site({.order = order, .scope = scope})});
+  lowering.add(
+      {.flow = Flow::visible, .action = Action::fence, .site = &lowering.new_site({.order = order, .scope = scope})});
 }
 
 void lower_cvta(Form& form, Lowering& lowering) {
@@ -182,7 +181,7 @@ void lower_isspacep(Form& form, Lowering& lowering) {
   if (!space) form.refuse("it names no state space");
   form.expect_operands(2);
   const Value address = lowering.read(form.operand(1), Type::u64);
-  lowering.add({.run = is_in_space,
+  lowering.add({.action = Action::is_in_space,
                 .outputs = {lowering.write(form.operand(0), Type::pred)},
                 .inputs = {address},
                 .immediate = static_cast<uint64_t>(*space),

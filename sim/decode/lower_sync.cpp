@@ -1,6 +1,5 @@
 // Barriers and warp collectives.
 #include "sim/decode/lowering.h"
-#include "sim/exec/handlers.h"
 
 namespace simtcheck::sim {
 namespace {
@@ -64,14 +63,18 @@ void lower_shuffle(Form& form, Lowering& lowering) {
   const auto mode = static_cast<ShuffleMode>(form.require_one_of({"up", "down", "bfly", "idx"}));
   form.take_type({Type::b32});
   add_collective(form, lowering,
-                 {.run = shuffle_handler(mode), .tracking = Tracking::moves, .site = &lowering.new_site({})},
+                 {.action = Action::shuffle,
+                  .immediate = static_cast<uint64_t>(mode),
+                  .tracking = Tracking::moves,
+                  .site = &lowering.new_site({})},
                  {Type::b32, Type::b32, Type::b32}, {Type::b32, Type::pred});
 }
 
 void lower_vote(Form& form, Lowering& lowering) {
   const auto mode = static_cast<VoteMode>(form.require_one_of({"all", "any", "uni", "ballot"}));
   const Type result = form.take_type({mode == VoteMode::ballot ? Type::b32 : Type::pred});
-  add_collective(form, lowering, {.run = vote, .immediate = static_cast<uint64_t>(mode), .tracking = Tracking::sampled},
+  add_collective(form, lowering,
+                 {.action = Action::vote, .immediate = static_cast<uint64_t>(mode), .tracking = Tracking::sampled},
                  {Type::pred}, {result});
 }
 
@@ -79,15 +82,17 @@ void lower_match(Form& form, Lowering& lowering) {
   const bool all = form.require_one_of({"any", "all"}) == 1;
   const Type type = form.take_type({Type::b32, Type::b64});
   add_collective(form, lowering,
-                 {.run = match_handler(type == Type::b64), .immediate = all, .tracking = Tracking::sampled}, {type},
-                 {Type::b32, Type::pred});
+                 {.action = type == Type::b64 ? Action::match_wide : Action::match,
+                  .immediate = all,
+                  .tracking = Tracking::sampled},
+                 {type}, {Type::b32, Type::pred});
 }
 
 void lower_redux(Form& form, Lowering& lowering) {
   const auto operation = static_cast<Reduction>(form.require_one_of({"add", "min", "max", "and", "or", "xor"}));
   const Type type = form.take_type({Type::u32, Type::s32, Type::b32});
   add_collective(form, lowering,
-                 {.run = redux_handler(type == Type::s32),
+                 {.action = type == Type::s32 ? Action::redux_signed : Action::redux,
                   .immediate = static_cast<uint64_t>(operation),
                   .tracking = Tracking::sampled},
                  {type}, {type});
@@ -98,7 +103,7 @@ void lower_redux(Form& form, Lowering& lowering) {
 bool lower_sync(Form& form, Lowering& lowering) {
   const std::string_view opcode = form.opcode();
   if (opcode == "bar" && form.take("warp")) {
-    add_collective(form, lowering, {.run = warp_sync}, {}, {});
+    add_collective(form, lowering, {.action = Action::warp_sync}, {}, {});
   } else if (opcode == "bar" || opcode == "barrier") {
     lower_barrier(form, lowering);
   } else if (opcode == "shfl") {
@@ -110,10 +115,10 @@ bool lower_sync(Form& form, Lowering& lowering) {
   } else if (opcode == "redux") {
     lower_redux(form, lowering);
   } else if (opcode == "elect") {
-    add_collective(form, lowering, {.run = elect}, {}, {Type::b32, Type::pred});
+    add_collective(form, lowering, {.action = Action::elect}, {}, {Type::b32, Type::pred});
   } else if (opcode == "activemask") {
     form.take_type({Type::b32});
-    lowering.add({.run = active_mask, .outputs = {lowering.write(form.operand(0), Type::b32)}});
+    lowering.add({.action = Action::active_mask, .outputs = {lowering.write(form.operand(0), Type::b32)}});
   } else {
     return false;
   }

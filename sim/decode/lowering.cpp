@@ -1,6 +1,6 @@
 #include "sim/decode/lowering.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
@@ -8,7 +8,6 @@
 #include "sim/base/refused.h"
 #include "sim/decode/fuse.h"
 #include "sim/decode/unsupported.h"
-#include "sim/exec/handlers.h"
 #include "sim/ptx/target.h"
 
 namespace simtcheck::sim {
@@ -60,7 +59,7 @@ void Lowering::lower_statement(const ptx::Statement& statement, std::span<const 
     const NamedRegister* guard = statement.guard ? find_register(statement.guard->name) : nullptr;
     guard_.reset();
     if (guard != nullptr && guard->type == Type::pred) guard_ = Guard{{guard->value}, statement.guard->negated};
-    add({.flow = Flow::visible, .run = refuse, .form = Unsupported{refusal.what()}});
+    add({.flow = Flow::visible, .action = Action::refuse, .form = Unsupported{refusal.what()}});
     guard_.reset();
   }
 }

@@ -1,5 +1,5 @@
 // The part of Lowering that knows what names mean.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <charconv>
@@ -7,7 +7,7 @@
 
 #include "sim/base/refused.h"
 #include "sim/decode/lowering.h"
-#include "sim/exec/special_registers.h"
+#include "sim/decode/special_registers.h"
 
 namespace simtcheck::sim {
 
@@ -210,10 +210,11 @@ std::optional<Value> Lowering::read_special(std::string_view name) {
   const Value value{new_value(special->width, true)};
   const std::optional<Guard> guard = std::exchange(guard_, std::nullopt);
   add({.flow = special->depends_on == kFrameBank ? Flow::visible : Flow::compute,
-       .run = special->read,
+       .action = Action::read_special,
        .outputs = {value},
        .immediate = special->immediate,
-       .depends_on = special->depends_on});
+       .depends_on = special->depends_on,
+       .form = special->holds});
   guard_ = guard;
   return value;
 }

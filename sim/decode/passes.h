@@ -16,6 +16,6 @@ void hoist(Graph& graph);
 void lay_out(Graph& graph);
 
 // Gives each value a slot, shared by values that are never live together, and writes the steps.
-void assemble(Graph& graph, Routine& routine);
+void assemble(Graph& graph, Routine& routine, Binder bind);
 
 }  // namespace simtcheck::sim

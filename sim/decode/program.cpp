@@ -1,6 +1,6 @@
 #include "sim/decode/program.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

@@ -1,3 +1,5 @@
+#include <span>
+
 #include "sim/decode/passes.h"
 
 namespace simtcheck::sim {
@@ -5,7 +7,7 @@ namespace simtcheck::sim {
 void mark_arithmetic_shifts(Graph& graph) {
   std::vector<uint8_t> bytes_stored(graph.values.size());
   for (const Node& node : graph.nodes) {
-    if (!std::holds_alternative<MemoryForm>(node.form) || !node.outputs.empty()) continue;
+    if (node.action != Action::store) continue;
     for (const Value data : std::span(node.inputs).subspan(1)) bytes_stored[data.id] = data.bytes;
   }
   for (Node& node : graph.nodes) {

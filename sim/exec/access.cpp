@@ -1,240 +1,250 @@
+// Loads and stores. `transfer` is what one does. It is compiled for each shape of data and each form of place, with
+// observers and without.
 #include "sim/exec/access.h"
 
-#include <cstring>
-
 #include "sim/exec/handlers.h"
-#include "sim/exec/request.h"
-#include "sim/exec/spin.h"
-#include "sim/exec/undefined.h"
-#include "sim/isa/lanewise.h"
+#include "sim/exec/places.h"
 
 namespace simtcheck::sim {
 namespace {
 
-template <class Visit>
-void with_element(const MemoryForm& form, Visit visit) {
-  if (form.element == 4) return visit(uint32_t{});
-  if (form.element == 8) return visit(uint64_t{});
-  if (form.element == 2) return form.sign_extends ? visit(int16_t{}) : visit(uint16_t{});
-  return form.sign_extends ? visit(int8_t{}) : visit(uint8_t{});
+const MemoryForm& form_of(const Step& step) { return *std::get_if<MemoryForm>(&step.info->form); }
+
+// A lane's data: `kCount` elements of type T, or as many as the step says if that is 0.
+template <Effect kEffectOfIt, class T, int kCount>
+struct Shape {
+  using Cell = isa::Cell<T>;
+  static constexpr Effect kEffect = kEffectOfIt;
+  static constexpr bool kLoads = kEffect == Effect::read;
+  static constexpr size_t kSize = kCount * sizeof(T);
+  static constexpr bool kHasOctets = kCount == 1 && (kLoads || sizeof(T) == sizeof(Cell));
+
+  static int count(const Step& step) { return kCount != 0 ? kCount : form_of(step).count; }
+  static Slot operand(const Step& step, int index) { return kCount != 0 ? step.slot[index] : step.all_slots[index]; }
+  static Slot address(const Step& step) { return operand(step, kLoads ? count(step) : 0); }
+  static Cell* row(const Context& context, const Step& step, int element) {
+    return context.at<Cell>(operand(step, kLoads ? element : 1 + element));
+  }
+
+  template <class Place>
+  static void move(const Context& context, const Step& step, LaneMask lanes, const Place& place) {
+    Cell* rows[kCount != 0 ? kCount : 8];
+    const int elements = count(step);
+    for (int element = 0; element < elements; ++element) rows[element] = row(context, step, element);
+    for (const int lane : EachLane{lanes}) {
+      std::byte* memory = place.at(lane);
+      for (int element = 0; element < elements; ++element, memory += sizeof(T)) {
+        if constexpr (kLoads) {
+          rows[element][lane] = isa::to_cell(read_as<T>(memory));
+        } else {
+          const auto value = static_cast<T>(rows[element][lane]);
+          std::memcpy(memory, &value, sizeof value);
+        }
+      }
+    }
+  }
+
+  static void move(const Context& context, const Step& step, LaneMask /*lanes*/, const Octets& place) {
+    using Stored [[gnu::vector_size(kOctet * sizeof(T))]] = T;
+    using Cells [[gnu::vector_size(kOctet * sizeof(Cell))]] = Cell;
+    Cell* cells = row(context, step, 0);
+    for (std::byte* memory : place.starts) {
+      if constexpr (kLoads) {
+        Stored stored{};
+        place.repeats ? static_cast<void>(stored += read_as<T>(memory))
+                      : static_cast<void>(std::memcpy(&stored, memory, sizeof stored));
+        const Cells wide = __builtin_convertvector(stored, Cells);
+        std::memcpy(cells, &wide, sizeof wide);
+      } else {
+        std::memcpy(memory, cells, sizeof(Cells));
+      }
+      cells += kOctet;
+    }
+  }
+};
+
+void note_result(Context& context, const Step& step, const Storage& storage) {
+  if (storage.space == ptx::Space::global && step.is_plain_access) context.progress.polls_since_result = 0;
 }
 
-// Then the register is laid out as the values are, and needs no copy.
-bool fills_row(const MemoryForm& form) { return form.count == 1 && form.element >= 4; }
+// Tells the ordering, the observers and the spin probes of an access, whose values are in its registers.
+struct Aloud {
+  const MemoryRequest& request;
+  Portion portion;
 
-// Makes the size a constant, so that each copy is one move.
-template <class Visit>
-void with_size(uint32_t size, Visit visit) {
-  if (size == 4) return visit(std::integral_constant<size_t, 4>{});
-  if (size == 8) return visit(std::integral_constant<size_t, 8>{});
-  if (size == 16) return visit(std::integral_constant<size_t, 16>{});
-  if (size == 1) return visit(std::integral_constant<size_t, 1>{});
-  return visit(size_t{size});
-}
+  void loaded() const {
+    Context& context = request.context;
+    if (request.site.order != Order::plain) return loaded_strongly();
+    const StepAccess access = request.announce(portion, nullptr, nullptr);
+    if (concerns_spins(context, access.storage, Effect::read)) follow_for_spins(access);
+  }
 
-// Calls `visit(lane, offset, size)` for each stretch of memory, where `lane` is the first in it.
-template <class Visit>
-void each_stretch(const MemoryRequest& request, const Portion& portion, Visit visit) {
-  const uint64_t size = request.site.size;
-  const int first = first_lane(portion.lanes);
-  if (portion.contiguous) return visit(first, request.offset(portion, first), size * std::popcount(portion.lanes));
-  for (const int lane : EachLane{portion.lanes}) visit(lane, request.offset(portion, lane), size);
-}
+  void storing() const {
+    Context& context = request.context;
+    Staged staged;
+    const StepAccess access = request.announce(portion, values(request.step.all_slots + 1, staged), nullptr);
+    if (concerns_spins(context, access.storage, Effect::write)) {
+      follow_for_spins(access);
+    } else if (access.storage.space != ptx::Space::local) {
+      note_progress(context);
+    }
+    if (!context.warp->probe.armed) note_result(context, request.step, access.storage);
+  }
 
-template <bool kToMemory>
-void move_bytes(const MemoryRequest& request, const Portion& portion, std::byte* values) {
-  std::byte* const data = portion.storage->data;
-  const uint64_t base = portion.storage->address;
-  const auto move = [&](int lane, auto stride, auto size) {
-    std::byte* memory = data + (request.address[lane] - base);
-    kToMemory ? std::memcpy(memory, values + lane * stride, size) : std::memcpy(values + lane * stride, memory, size);
+ private:
+  struct alignas(64) Staged {
+    std::byte bytes[kWarpSize * kWidestAccess];
   };
-  const size_t size = request.site.size;
-  if (portion.contiguous) {
-    const int first = first_lane(portion.lanes);
-    fetch_ahead(data + request.offset(portion, first));
-    const size_t total = size * std::popcount(portion.lanes);
-    return total == row_size(Width::word) ? move(first, size, std::integral_constant<size_t, row_size(Width::word)>{})
-                                          : move(first, size, total);
+
+  // A single wide element's row is laid out as the values are, and needs no copy.
+  std::byte* values(const Slot* slots, Staged& staged) const {
+    const MemoryForm& form = form_of(request.step);
+    if (form.count == 1 && form.element >= 4) return request.context.at<std::byte>(slots[0]);
+    pack(request.context, slots, form, staged.bytes, portion.lanes);
+    return staged.bytes;
   }
-  with_size(size, [&](auto constant) {
-    if (portion.lanes == kAllLanes) {
-#pragma GCC unroll 8
-      for (int lane = 0; lane < kWarpSize; ++lane) move(lane, constant, constant);
-      return;
-    }
-    for (const int lane : EachLane{portion.lanes}) move(lane, constant, constant);
-  });
+
+  [[gnu::noinline]] void loaded_strongly() const {
+    Context& context = request.context;
+    const Step& step = request.step;
+    context.warp->probe.has_polled = true;
+    Staged staged;
+    const StepAccess access = request.announce(portion, values(step.all_slots, staged), nullptr);
+    if (access.values == staged.bytes) unpack(context, step.all_slots, form_of(step), staged.bytes, access.stale);
+    if (concerns_spins(context, access.storage, Effect::read)) follow_for_spins(access);
+  }
+};
+
+// For an access that nobody observes, and no spin concerns.
+struct Silently {
+  Context& context;
+  const Step& step;
+  const Storage& storage;
+
+  void loaded() const {}
+  void storing() const {
+    note_progress(context);
+    note_result(context, step, storage);
+  }
+};
+
+template <class Data, class Place, class Voice>
+void transfer(const Context& context, const Step& step, LaneMask lanes, const Place& place, const Voice& voice) {
+  if constexpr (!Data::kLoads) voice.storing();
+  Data::move(context, step, lanes, place);
+  if constexpr (Data::kLoads) voice.loaded();
 }
 
-[[gnu::noinline]] void load_taints(MemoryRequest& request, const Portion& portion, const MemoryForm& form) {
-  for (const int lane : EachLane{portion.lanes}) {
-    for (uint32_t element = 0; element < form.count; ++element) {
-      const uint64_t offset = request.offset(portion, lane) + uint64_t{element} * form.element;
-      set_undefined(request.context, request.step.all_slots[element], lane,
-                    undefined_in_memory(request.context, request.site, lane, *portion.storage, offset, form.element));
-    }
+// For lanes that are known to lie in `storage`.
+template <class Data, bool kObserved, class Place>
+void transfer_whole(Context& context, const Step& step, LaneMask lanes, Storage& storage, const Place& place) {
+  if constexpr (kObserved) {
+    MemoryRequest request(context, step, *step.info->site, form_of(step).space);
+    request.read_addresses(Data::address(step));
+    request.announce(lanes);
+    transfer<Data>(context, step, lanes, place, Aloud{request, {&storage, lanes, request.is_contiguous(lanes)}});
+  } else {
+    transfer<Data>(context, step, lanes, place, Silently{context, step, storage});
   }
 }
 
-[[gnu::noinline]] void store_taints(MemoryRequest& request, const Portion& portion, const MemoryForm& form) {
-  for (uint32_t element = 0; element < form.count; ++element) {
-    const Slot slot = request.step.all_slots[1 + element];
-    const RegisterTaint* tainted = request.context.frame->taints.find(slot, portion.lanes);
-    for (const int lane : EachLane{tainted != nullptr ? tainted->lanes & portion.lanes : 0}) {
-      const uint64_t offset = request.offset(portion, lane) + uint64_t{element} * form.element;
-      store_undefined(request.context, request.step, lane, *portion.storage, offset, form.element,
-                      undefined_in_register(request.context, slot, lane));
-    }
-  }
-}
-
-// Only a store that changes something ends a spin, so this compares, but only if some warp may be spinning.
-[[gnu::noinline]] void note_changes(MemoryRequest& request, const Portion& portion, const std::byte* values) {
-  each_stretch(request, portion, [&](int lane, uint64_t offset, uint64_t size) {
-    if (std::memcmp(portion.storage->data + offset, values + size_t{request.site.size} * lane, size) == 0) {
-      watch(request.context, request.step, *portion.storage, offset, size);  // Another's store would make it a change.
-    } else {
-      note_change(request.context, *portion.storage, offset, size);
-    }
-  });
-}
-
-void load(const Instruction& instruction, Registers& registers, LaneMask active) {
+// Takes any addresses, a storage at a time, and faults on a bad one.
+template <class Data>
+[[gnu::noinline]] void by_portions(const Instruction& instruction, Registers& registers, LaneMask active) {
   Context& context = context_of(registers);
   const Step& step = step_of(instruction);
-  const MemoryForm& form = *std::get_if<MemoryForm>(&step.info->form);
-  MemoryRequest request(context, step, *step.info->site, form.space);
-  request.read_addresses(step.all_slots[form.count]);
-  if (context.machine->profiler) request.profile(active);
-  for (uint32_t element = 0; element < form.count && context.frame->taints.any(); ++element) {
-    context.frame->taints.clear(step.all_slots[element], active);
-  }
-
-  context.warp->probe.has_polled |= request.site.order != Order::plain;
-
-  alignas(64) std::byte staged[kWarpSize * kWidestAccess];
-  std::byte* const values = fills_row(form) ? context.at<std::byte>(step.slot[0]) : staged;
+  MemoryRequest request(context, step, *step.info->site, form_of(step).space);
+  request.read_addresses(Data::address(step));
+  request.announce(active);
   for (LaneMask rest = active; rest != 0;) {
     const Portion portion = request.next(rest);
-    Storage& storage = *portion.storage;
+    const PortionPlace place(request, portion);
+    const Aloud voice{request, portion};
+    if constexpr (Data::kHasOctets) {
+      if (portion.lanes == kAllLanes && portion.contiguous)
+        return transfer<Data>(context, step, kAllLanes, octets_of(place, false), voice);
+    }
+    transfer<Data>(context, step, portion.lanes, place, voice);
     rest &= ~portion.lanes;
-    move_bytes<false>(request, portion, values);
-    if (request.observed(portion)) {
-      context.machine->last_step = &step;
-      request.announce(portion, request.site.order == Order::plain ? nullptr : values, nullptr);
-    }
-    if (!storage.defined.all()) {
-      bool defined = true;
-      each_stretch(request, portion,
-                   [&](int, uint64_t offset, uint64_t size) { defined &= storage.defined.defined(offset, size); });
-      if (!defined) load_taints(request, portion, form);
-    }
-    if (context.warp->probe.armed)
-      each_stretch(request, portion,
-                   [&](int, uint64_t offset, uint64_t size) { watch(context, step, storage, offset, size); });
   }
-  if (!fills_row(form)) unpack(context, step.all_slots, form, values, active);
 }
 
-void store(const Instruction& instruction, Registers& registers, LaneMask active) {
+// A warp that works through memory is followed by others that go on from there, but too slowly for the host to notice.
+void fetch_ahead(const std::byte* data) {
+  __builtin_prefetch(data + 4096);
+  __builtin_prefetch(data + 4096 + 64);
+}
+
+template <class Data, bool kObserved, class Address>
+void by_addresses(const Instruction& instruction, Registers& registers, LaneMask active) {
   Context& context = context_of(registers);
   const Step& step = step_of(instruction);
-  const MemoryForm& form = *std::get_if<MemoryForm>(&step.info->form);
-  MemoryRequest request(context, step, *step.info->site, form.space);
-  request.read_addresses(step.slot[0]);
-  if (context.machine->profiler) request.profile(active);
-
-  alignas(64) std::byte staged[kWarpSize * kWidestAccess];
-  std::byte* const values = fills_row(form) ? context.at<std::byte>(step.slot[1]) : staged;
-  if (!fills_row(form)) pack(context, step.all_slots + 1, form, values, active);
-  for (LaneMask rest = active; rest != 0;) {
-    const Portion portion = request.next(rest);
-    Storage& storage = *portion.storage;
-    rest &= ~portion.lanes;
-    if (request.observed(portion)) request.announce(portion, values, nullptr);
-    if (context.warp->probe.armed || storage.watches) {
-      note_changes(request, portion, values);
-    } else {
-      note_change(context, storage, 0, 0);
+  const PlainPlace<Address, Data::kSize> place(context, Data::address(step), step.immediate, active, Data::kEffect);
+  if (place.storage == nullptr) return by_portions<Data>(step, context, active);
+  if constexpr (Data::kHasOctets) {
+    if (active == kAllLanes) {
+      const bool repeats = Data::kLoads && place.at(0) == place.at(1);
+      if (repeats ? place.template octets_have_stride<0>() : place.template octets_have_stride<Data::kSize>()) {
+        if constexpr (sizeof(Address) == sizeof(uint64_t) && (Data::kLoads || kObserved)) fetch_ahead(place.at(0));
+        return transfer_whole<Data, kObserved>(context, step, active, *place.storage, octets_of(place, repeats));
+      }
     }
-    if (storage.space == ptx::Space::global && request.site.order == Order::plain && !context.warp->probe.armed) {
-      context.machine->progress.polls_since_result = 0;
-    }
-    move_bytes<true>(request, portion, values);
-    if (!storage.defined.all())
-      each_stretch(request, portion,
-                   [&](int, uint64_t offset, uint64_t size) { storage.defined.define(offset, size); });
-    if (context.frame->taints.any()) store_taints(request, portion, form);
   }
+  if (!place.holds(active)) return by_portions<Data>(step, context, active);
+  transfer_whole<Data, kObserved>(context, step, active, *place.storage, place);
 }
 
-template <class T>
-void load_parameter(const Instruction& instruction, Registers& registers, LaneMask active) {
-  T value;
-  std::memcpy(&value, context_of(registers).launch->parameters.data + instruction.immediate, sizeof value);
-  isa::Cell<T> values[kWarpSize];
-  std::fill_n(values, kWarpSize, isa::to_cell(value));
-  isa::write_row(registers.at<isa::Cell<T>>(instruction.slot[0]), values, active);
+template <class Data, bool kObserved>
+[[gnu::noinline]] void without_pattern(const Instruction& instruction, Registers& registers, LaneMask active) {
+  vectorised<by_addresses<Data, kObserved, uint32_t>>()(instruction, registers, active);
+}
+
+template <class Data, bool kObserved>
+void by_pattern(const Instruction& instruction, Registers& registers, LaneMask active) {
+  Context& context = context_of(registers);
+  const Step& step = step_of(instruction);
+  const Pattern pattern = *registers.at<Pattern>(step.slot[2]);
+  Storage* storage = pattern.find(context, step.immediate, Data::kEffect);
+  if (storage == nullptr || active != kAllLanes || (!Data::kLoads && pattern.shape != Pattern::Shape::runs))
+      [[unlikely]]
+    return without_pattern<Data, kObserved>(step, context, active);
+  transfer_whole<Data, kObserved>(context, step, kAllLanes, *storage, pattern.place(*storage, step.immediate));
+}
+
+template <Effect kEffect, bool kObserved, class T, int kCount>
+Handler for_shape(const MemoryForm& form) {
+  using Data = Shape<kEffect, T, kCount>;
+  if constexpr (kCount == 1 && sizeof(T) == 4) {
+    if (form.has_pattern) return vectorised<by_pattern<Data, kObserved>>();
+  }
+  if (form.space == ptx::Space::shared) return vectorised<by_addresses<Data, kObserved, uint32_t>>();
+  return window_of(form.space) == 0 ? vectorised<by_addresses<Data, kObserved, uint64_t>>() : by_portions<Data>;
+}
+
+template <Effect kEffect, bool kObserved>
+Handler for_form(const MemoryForm& form) {
+  const auto is = [&](int element, int count) { return form.element == element && form.count == count; };
+  const bool extends = kEffect == Effect::read && form.sign_extends;
+  if (is(4, 1)) return for_shape<kEffect, kObserved, uint32_t, 1>(form);
+  if (is(4, 2)) return for_shape<kEffect, kObserved, uint32_t, 2>(form);
+  if (is(4, 4)) return for_shape<kEffect, kObserved, uint32_t, 4>(form);
+  if (is(8, 1)) return for_shape<kEffect, kObserved, uint64_t, 1>(form);
+  if (is(8, 2)) return for_shape<kEffect, kObserved, uint64_t, 2>(form);
+  if (is(1, 1) && !extends) return for_shape<kEffect, kObserved, uint8_t, 1>(form);
+  if (is(2, 1) && !extends) return for_shape<kEffect, kObserved, uint16_t, 1>(form);
+  Handler handler = nullptr;
+  with_element(form, [&]<class T>(T) { handler = by_portions<Shape<kEffect, T, 0>>; });
+  return handler;
 }
 
 }  // namespace
 
-Handler observed_load() { return vectorised<load>(); }
-Handler observed_store() { return vectorised<store>(); }
-
-void unpack(Context& context, const Slot* slots, const MemoryForm& form, const std::byte* values, LaneMask lanes) {
-  if (form.count == 1 && form.element == 4 && lanes == kAllLanes) {
-    std::memcpy(context.at<uint32_t>(slots[0]), values, row_size(Width::word));
-    return;
-  }
-  with_element(form, [&]<class T>(T value) {
-    for (uint32_t element = 0; element < form.count; ++element) {
-      auto* row = context.at<isa::Cell<T>>(slots[element]);
-      for (const int lane : EachLane{lanes}) {
-        std::memcpy(&value, values + (lane * form.count + element) * sizeof value, sizeof value);
-        row[lane] = isa::to_cell(value);
-      }
-    }
-  });
+Handler load_handler(const MemoryForm& form, bool observed) {
+  return observed ? for_form<Effect::read, true>(form) : for_form<Effect::read, false>(form);
 }
 
-void pack(const Context& context, const Slot* slots, const MemoryForm& form, std::byte* values, LaneMask lanes) {
-  if (form.count == 1 && form.element == 4) {
-    std::memcpy(values, context.at<uint32_t>(slots[0]), row_size(Width::word));
-    return;
-  }
-  with_element(form, [&]<class T>(T value) {
-    for (uint32_t element = 0; element < form.count; ++element) {
-      const auto* row = context.at<isa::Cell<T>>(slots[element]);
-      for (const int lane : EachLane{lanes}) {
-        value = static_cast<T>(row[lane]);
-        std::memcpy(values + (lane * form.count + element) * sizeof value, &value, sizeof value);
-      }
-    }
-  });
-}
-
-Handler parameter_handler(const MemoryForm& form) {
-  Handler handler = nullptr;
-  with_element(form, [&]<class T>(T) { handler = load_parameter<T>; });
-  return handler;
-}
-
-void fence(const Instruction& instruction, Registers& registers, LaneMask active) {
-  Context& context = context_of(registers);
-  context.machine->notify(&Observer::on_fence, context.threads(active), *step_of(instruction).info->site);
-}
-
-// A kernel's parameters count as global memory too, as on the hardware.
-void is_in_space(const Instruction& instruction, Registers& registers, LaneMask active) {
-  const auto wanted = static_cast<ptx::Space>(instruction.immediate);
-  LaneMask inside = 0;
-  for (const int lane : EachLane{active}) {
-    const ptx::Space space = space_of(registers.at<uint64_t>(instruction.slot[1])[lane]);
-    inside |= space == wanted || (wanted == ptx::Space::global && space == ptx::Space::param) ? lane_bit(lane) : 0;
-  }
-  isa::write_predicate(registers, instruction.slot[0], inside, active);
+Handler store_handler(const MemoryForm& form, bool observed) {
+  return observed ? for_form<Effect::write, true>(form) : for_form<Effect::write, false>(form);
 }
 
 }  // namespace simtcheck::sim

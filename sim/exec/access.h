@@ -1,13 +1,26 @@
+// Moves values between registers and memory.
 #pragma once
 
+#include <cstring>
+
 #include "sim/exec/machine.h"
+#include "sim/isa/lanewise.h"
 
 namespace simtcheck::sim {
 
-// A warp that works through memory is followed by others that go on from there, but too slowly for the host to notice.
-inline void fetch_ahead(const std::byte* data) {
-  __builtin_prefetch(data + 4096);
-  __builtin_prefetch(data + 4096 + 64);
+template <class Visit>
+void with_element(const MemoryForm& form, Visit visit) {
+  if (form.element == 4) return visit(uint32_t{});
+  if (form.element == 8) return visit(uint64_t{});
+  if (form.element == 2) return form.sign_extends ? visit(int16_t{}) : visit(uint16_t{});
+  return form.sign_extends ? visit(int8_t{}) : visit(uint8_t{});
+}
+
+template <class T>
+T read_as(const std::byte* from) {
+  T value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
 }
 
 // Between registers and `values`, which has each lane's elements in turn, lane after lane.

@@ -4,13 +4,12 @@
 #include "sim/exec/handlers.h"
 #include "sim/exec/request.h"
 #include "sim/exec/spin.h"
-#include "sim/exec/undefined.h"
 #include "sim/isa/lanewise.h"
 
 namespace simtcheck::sim {
 namespace {
 
-using Action = MbarrierAction::Type;
+using Use = MbarrierAction::Type;
 
 // The object's eight bytes. The ISA leaves their layout open.
 struct Mbarrier {
@@ -31,38 +30,31 @@ class MbarrierVisit {
     offset_ = generic - storage_->address;
     std::memcpy(&state, storage_->data + offset_, sizeof state);
     if (initialises) return;
-    const Undefined undefined = undefined_in_memory(context, request_.site, lane, *storage_, offset_, sizeof state);
-    if (undefined.bits != 0) report_use(context, step, lane, undefined.taint, "is used as an mbarrier");
+    context.machine->observers.emit(
+        Consumed{context, step, lane, *storage_, offset_, sizeof state, "is used as an mbarrier"});
   }
 
-  void tell(void (Observer::*event)(const Threads&, uint64_t)) {
-    context_.machine->notify(event, context_.threads(lane_bit(lane_)), name());
+  void tell(MbarrierUsed::Type type) {
+    context_.machine->observers.emit(MbarrierUsed{type, context_.threads(lane_bit(lane_)), name()});
   }
   uint64_t name() const { return request_.address[lane_] - kSharedWindow; }
   void watch_it() { watch(context_, request_.step, *storage_, offset_, sizeof state); }
 
   void initialise(uint32_t count) {
     state = {.pending = count, .expected = count};
-    if (const Portion portion{storage_, lane_bit(lane_), true}; request_.observed(portion)) {
-      std::array<uint64_t, kWarpSize> values{};
-      values[lane_] = std::bit_cast<uint64_t>(state);
-      request_.announce(portion, reinterpret_cast<std::byte*>(values.data()), nullptr);
-    }
-    tell(&Observer::on_mbarrier_init);
+    std::array<uint64_t, kWarpSize> values{};
+    values[lane_] = std::bit_cast<uint64_t>(state);
+    request_.announce({storage_, lane_bit(lane_), true}, reinterpret_cast<std::byte*>(values.data()), nullptr);
+    tell(MbarrierUsed::Type::init);
     storage_->defined.define(offset_, sizeof state);
   }
 
   void store() {
-    if (state.pending < 0 && context_.machine->first_report(request_.step)) {
-      context_.machine->findings.report({.kind = Kind::barrier,
-                                         .summary = "more threads arrive at an mbarrier than its phase expects",
-                                         .locations = {locate(*context_.warp, lane_, request_.step, "arrival")},
-                                         .advice = "a count that matches the arrivals of each phase."});
-    }
+    context_.machine->observers.emit(MbarrierChanged{context_, request_.step, lane_, state.pending});
     if (state.pending == 0 && state.bytes == 0) {
       state.pending = state.expected;
       state.phase ^= 1;
-      context_.machine->notify(&Observer::on_mbarrier_complete, *context_.block, name());
+      tell(MbarrierUsed::Type::complete);
     }
     std::memcpy(storage_->data + offset_, &state, sizeof state);
     note_change(context_, *storage_, offset_, sizeof state);
@@ -82,20 +74,20 @@ class MbarrierVisit {
 uint64_t change(MbarrierVisit& visit, MbarrierAction action, uint32_t amount) {
   const auto token = std::bit_cast<uint64_t>(visit.state);
   Mbarrier& state = visit.state;
-  if (action.type == Action::init) visit.initialise(amount);
-  if (action.type == Action::expect_tx || action.expects) state.bytes += amount;
-  if (action.type == Action::complete_tx) state.bytes -= amount;
-  if (action.type == Action::arrive) {
+  if (action.type == Use::init) visit.initialise(amount);
+  if (action.type == Use::expect_tx || action.expects) state.bytes += amount;
+  if (action.type == Use::complete_tx) state.bytes -= amount;
+  if (action.type == Use::arrive) {
     const uint32_t arrivals = action.expects ? 1 : amount;
-    visit.tell(&Observer::on_mbarrier_arrive);
+    visit.tell(MbarrierUsed::Type::arrive);
     state.pending -= arrivals;
     if (action.drops) state.expected -= arrivals;
   }
-  if (action.type == Action::copies_arrive) {
-    visit.tell(&Observer::on_async_arrive);
+  if (action.type == Use::copies_arrive) {
+    visit.tell(MbarrierUsed::Type::copies_arrive);
     if (action.counts) state.pending -= 1;
   }
-  if (action.type != Action::inval) visit.store();
+  if (action.type != Use::inval) visit.store();
   return token;
 }
 
@@ -107,8 +99,8 @@ void copy_bytes(Context& context, Storage& to, uint64_t to_offset, const Storage
 }
 
 void announce(MemoryRequest& request, LaneMask lanes) {
-  if (request.context.machine->profiler) request.profile(lanes);
-  for (LaneMask rest = request.context.machine->observer ? lanes : 0; rest != 0;) {
+  request.announce(lanes);
+  for (LaneMask rest = request.context.machine->observers.heard<StepAccess>() ? lanes : 0; rest != 0;) {
     const Portion portion = request.next(rest);
     request.announce(portion, nullptr, nullptr);
     rest &= ~portion.lanes;
@@ -122,22 +114,22 @@ void mbarrier(const Instruction& instruction, Registers& registers, LaneMask act
   const Step& step = step_of(instruction);
   const auto action = isa::options_of<MbarrierAction>(step);
   const Slot* inputs = step.all_slots + step.info->outputs;
-  const bool waits = action.type == Action::wait || action.type == Action::wait_parity;
+  const bool waits = action.type == Use::wait || action.type == Use::wait_parity;
   LaneMask complete = 0;
   for (const int lane : EachLane{active}) {
-    MbarrierVisit visit(context, step, lane, registers.at<uint64_t>(inputs[0])[lane], action.type == Action::init);
+    MbarrierVisit visit(context, step, lane, registers.at<uint64_t>(inputs[0])[lane], action.type == Use::init);
     if (!waits) {
       const uint64_t token = change(visit, action, registers.at<uint32_t>(inputs[1])[lane]);
       if (step.info->outputs != 0) registers.at<uint64_t>(step.slot[0])[lane] = token;
       continue;
     }
-    const uint64_t phase = action.type == Action::wait
+    const uint64_t phase = action.type == Use::wait
                                ? std::bit_cast<Mbarrier>(registers.at<uint64_t>(inputs[1])[lane]).phase
                                : registers.at<uint32_t>(inputs[1])[lane] & 1;
     visit.watch_it();
     if (phase == visit.state.phase) continue;
     complete |= lane_bit(lane);
-    visit.tell(&Observer::on_mbarrier_wait);
+    visit.tell(MbarrierUsed::Type::wait);
   }
   if (!waits) return;
   isa::write_predicate(registers, step.slot[0], complete, active);
@@ -200,8 +192,9 @@ void bulk_copy(const Instruction& instruction, Registers& registers, LaneMask ac
       request.address[lane] = registers.at<uint64_t>(slot)[lane];
       Storage& storage = request.resolve(lane, size, kUnit);
       const uint64_t offset = request.address[lane] - storage.address;
-      context.machine->notify(&Observer::on_bulk_access, BulkAccess{&site, context.threads(lane_bit(lane)), &storage,
-                                                                    offset, size, signal - kSharedWindow});
+      BulkAccess access{&site, context.threads(lane_bit(lane)), &storage, offset, size, signal - kSharedWindow};
+      if (context.machine->ordering) context.machine->ordering->place(access);
+      context.machine->observers.emit(access);
       return std::pair{&storage, offset};
     };
     const auto [from, from_offset] = reach(*form.source, form.from, step.slot[1]);
@@ -218,19 +211,19 @@ void bulk_copy(const Instruction& instruction, Registers& registers, LaneMask ac
     }
     if (!form.signals_mbarrier) continue;
     MbarrierVisit visit(context, step, lane, signal, false);
-    change(visit, {.type = Action::complete_tx}, size);
+    change(visit, {.type = Use::complete_tx}, size);
   }
 }
 
 void async_commit(const Instruction& instruction, Registers& registers, LaneMask active) {
   Context& context = context_of(registers);
-  context.machine->notify(&Observer::on_async_commit, context.threads(active), (instruction.immediate & 1) != 0);
+  context.machine->observers.emit(CopiesCommitted{context.threads(active), (instruction.immediate & 1) != 0});
 }
 
 void async_wait(const Instruction& instruction, Registers& registers, LaneMask active) {
   Context& context = context_of(registers);
-  context.machine->notify(&Observer::on_async_wait, context.threads(active), (instruction.immediate & 1) != 0,
-                          static_cast<uint32_t>(instruction.immediate >> 1));
+  context.machine->observers.emit(CopiesAwaited{context.threads(active), (instruction.immediate & 1) != 0,
+                                                static_cast<uint32_t>(instruction.immediate >> 1)});
 }
 
 }  // namespace simtcheck::sim

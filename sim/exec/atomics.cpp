@@ -1,130 +1,145 @@
 // `atom` and `red`. The lanes of one instruction take effect in order.
-#include <cstring>
-
 #include "sim/exec/access.h"
 #include "sim/exec/handlers.h"
-#include "sim/exec/request.h"
-#include "sim/exec/spin.h"
-#include "sim/exec/undefined.h"
+#include "sim/exec/places.h"
 
 namespace simtcheck::sim {
 namespace {
 
-using Values = std::array<std::byte, size_t{kWarpSize} * kWidestAccess>;
+const AtomicForm& form_of(const Step& step) { return *std::get_if<AtomicForm>(&step.info->form); }
 
-isa::AtomicValue read(const std::byte* from, size_t size) {
-  if (size == sizeof(uint32_t)) {
-    uint32_t word = 0;
-    std::memcpy(&word, from, sizeof word);
-    return word;
-  }
-  isa::AtomicValue value = 0;
-  std::memcpy(&value, from, size);
-  return value;
-}
-
-void write(std::byte* to, isa::AtomicValue value, size_t size) {
-  size == sizeof(uint32_t) ? std::memcpy(to, &value, sizeof(uint32_t)) : std::memcpy(to, &value, size);
-}
-
-struct Update {
-  // The buffers are left as they are: only the active lanes' parts are ever used.
-  Update(Context& context, const Step& step, const AtomicForm& form)
-      : form(form), request(context, step, *step.info->site, form.space) {}
-
-  const AtomicForm& form;
-  MemoryRequest request;
-  alignas(64) Values operand;
-  alignas(64) Values swap;
-  alignas(64) Values before;
-  alignas(64) Values after;
+// By lane. Only the active lanes' parts are ever written or read.
+struct alignas(64) Values {
+  std::byte bytes[kWarpSize * kWidestAccess];
 };
 
-void follow_taints(Update& update, const Portion& portion, int lane, isa::AtomicUpdate apply) {
-  const AtomicForm& form = update.form;
-  Context& context = update.request.context;
-  const Step& step = update.request.step;
-  const Slot* data = step.all_slots + step.info->outputs + 1;
-  for (uint32_t element = 0; element < form.count; ++element) {
-    const uint64_t offset = update.request.offset(portion, lane) + uint64_t{element} * form.element;
-    const Undefined old =
-        undefined_in_memory(context, update.request.site, lane, *portion.storage, offset, form.element);
-    Undefined given = undefined_in_register(context, data[element], lane);
-    if (given.bits == 0 && form.compares) given = undefined_in_register(context, data[form.count + element], lane);
-    if (form.returns) set_undefined(context, step.all_slots[element], lane, old);
-
-    Undefined result = old.bits != 0 ? old : given;
-    if (form.bitwise && !form.is_128) {
-      const size_t at = (size_t{form.count} * lane + element) * form.element;
-      const auto a = static_cast<uint64_t>(read(&update.before[at], form.element));
-      const auto b = static_cast<uint64_t>(read(&update.operand[at], form.element));
-      result.bits =
-          static_cast<uint64_t>(apply(a | old.bits, b | given.bits, 0) ^ apply(a & ~old.bits, b & ~given.bits, 0));
-    } else if (form.bitwise) {
-      result = given;
-    } else if (result.bits != 0) {
-      result.bits = low_bytes(form.element);
-      result.taint.computed = 1;
-    }
-    store_undefined(context, step, lane, *portion.storage, offset, form.element, result);
+// Any operation, on any type.
+class AnyRule {
+ public:
+  AnyRule(const Context& context, const Step& step, LaneMask active)
+      : form_(form_of(step)), size_(step.info->site->size), element_(form_.is_128 ? size_ : form_.element) {
+    const Slot* data = step.all_slots + step.info->outputs + 1;
+    pack(context, data, form_, operand_.bytes, active);
+    if (form_.compares) pack(context, data + form_.count, form_, swap_.bytes, active);
   }
-}
 
-void update_portion(Update& update, const Portion& portion) {
-  const AtomicForm& form = update.form;
-  MemoryRequest& request = update.request;
-  Context& context = request.context;
-  Storage& storage = *portion.storage;
-  const isa::AtomicUpdate apply = storage.space == ptx::Space::shared ? form.on_shared : form.on_global;
-  const size_t size = request.site.size;
-  const size_t element = form.is_128 ? size : form.element;
-  const bool may_be_undefined = !storage.defined.all() || context.frame->taints.any();
-  for (const int lane : EachLane{portion.lanes}) {
-    const uint64_t offset = request.offset(portion, lane);
+  size_t size() const { return size_; }
+
+  bool apply(const Storage& storage, std::byte* memory, int lane, std::byte* before, std::byte* after) const {
+    const isa::AtomicUpdate update = storage.space == ptx::Space::shared ? form_.on_shared : form_.on_global;
     bool changed = false;
-    for (size_t part = 0; part < size; part += element) {
-      const size_t at = size * lane + part;
-      const isa::AtomicValue old = read(storage.data + offset + part, element);
-      write(&update.before[at], old, element);
-      write(&update.after[at],
-            apply(old, read(&update.operand[at], element), form.compares ? read(&update.swap[at], element) : 0),
-            element);
-      const isa::AtomicValue result = read(&update.after[at], element);
-      write(storage.data + offset + part, result, element);
+    for (size_t part = 0; part < size_; part += element_) {
+      const size_t at = size_ * lane + part;
+      const isa::AtomicValue old = read(memory + part);
+      write(before + part, old);
+      write(after + part, update(old, read(operand_.bytes + at), form_.compares ? read(swap_.bytes + at) : 0));
+      const isa::AtomicValue result = read(after + part);
+      write(memory + part, result);
       changed |= result != old;
     }
-    if (changed) {
-      note_change(context, storage, offset, size);
-    } else if (context.warp->probe.armed) {
-      watch(context, request.step, storage, offset, size);
-    }
-    if (may_be_undefined && (context.frame->taints.any() || !storage.defined.defined(offset, size)))
-      follow_taints(update, portion, lane, apply);
+    return changed;
   }
-  if (request.observed(portion)) request.announce(portion, update.after.data(), update.before.data());
+
+ private:
+  isa::AtomicValue read(const std::byte* from) const {
+    if (element_ == sizeof(uint32_t)) return read_as<uint32_t>(from);
+    isa::AtomicValue value = 0;
+    std::memcpy(&value, from, element_);
+    return value;
+  }
+  void write(std::byte* to, isa::AtomicValue value) const {
+    element_ == sizeof(uint32_t) ? std::memcpy(to, &value, sizeof(uint32_t)) : std::memcpy(to, &value, element_);
+  }
+
+  const AtomicForm& form_;
+  size_t size_;
+  size_t element_;
+  Values operand_;
+  Values swap_;
+};
+
+// By far the commonest.
+class AddWords {
+ public:
+  AddWords(const Context& context, const Step& step, LaneMask /*active*/)
+      : addends_(context.at<const uint32_t>(step.slot[step.info->outputs + 1])) {}
+
+  static constexpr size_t size() { return sizeof(uint32_t); }
+
+  bool apply(const Storage& /*storage*/, std::byte* memory, int lane, std::byte* before, std::byte* after) const {
+    const uint32_t addend = addends_[lane];
+    const auto old = read_as<uint32_t>(memory);
+    const uint32_t sum = old + addend;
+    std::memcpy(before, &old, size());
+    std::memcpy(after, &sum, size());
+    std::memcpy(memory, &sum, size());
+    return addend != 0;
+  }
+
+ private:
+  const uint32_t* addends_;
+};
+
+// What an atomic does, once its lanes are known to lie in one storage.
+template <class Rule, class Place>
+void update(Context& context, const Rule& rule, const Storage& storage, LaneMask lanes, const Place& place,
+            std::byte* before, std::byte* after) {
+  bool changed = false;
+  const auto apply = [&](int lane) {
+    const size_t at = rule.size() * lane;
+    changed |= rule.apply(storage, place.at(lane), lane, before + at, after + at);
+  };
+  if (lanes == kAllLanes) {
+    for (int lane = 0; lane < kWarpSize; ++lane) apply(lane);
+  } else {
+    for (const int lane : EachLane{lanes}) apply(lane);
+  }
+  context.warp->probe.has_polled = true;
+  if (changed && storage.space != ptx::Space::local) note_progress(context);
+}
+
+template <class Rule>
+[[gnu::noinline]] void by_portions(const Instruction& instruction, Registers& registers, LaneMask active) {
+  Context& context = context_of(registers);
+  const Step& step = step_of(instruction);
+  const AtomicForm& form = form_of(step);
+  const Rule rule(context, step, active);
+  MemoryRequest request(context, step, *step.info->site, form.space);
+  request.read_addresses(step.all_slots[step.info->outputs]);
+  request.announce(active);
+  Values before;
+  Values after;
+  for (LaneMask rest = active; rest != 0;) {
+    const Portion portion = request.next(rest);
+    update(context, rule, *portion.storage, portion.lanes, PortionPlace(request, portion), before.bytes, after.bytes);
+    const StepAccess access = request.announce(portion, after.bytes, before.bytes);
+    if (concerns_spins(context, access.storage, Effect::update)) follow_for_spins(access);
+    rest &= ~portion.lanes;
+  }
+  if (form.returns) unpack(context, step.all_slots, form, before.bytes, active);
+}
+
+// With nobody to tell, the addresses need not be made generic, and the old values go straight to their register.
+template <class Address>
+void add_silently(const Instruction& instruction, Registers& registers, LaneMask active) {
+  Context& context = context_of(registers);
+  const Step& step = step_of(instruction);
+  const uint32_t outputs = step.info->outputs;
+  const PlainPlace<Address, AddWords::size()> place(context, step.slot[outputs], step.immediate, active,
+                                                    Effect::update);
+  if (place.storage == nullptr || !place.holds(active)) return by_portions<AddWords>(step, context, active);
+  Values unwanted;
+  Values after;
+  update(context, AddWords(context, step, active), *place.storage, active, place,
+         outputs != 0 ? context.at<std::byte>(step.slot[0]) : unwanted.bytes, after.bytes);
 }
 
 }  // namespace
 
-void observed_update(const Instruction& instruction, Registers& registers, LaneMask active) {
-  Context& context = context_of(registers);
-  const Step& step = step_of(instruction);
-  const AtomicForm& form = *std::get_if<AtomicForm>(&step.info->form);
-  const Slot* inputs = step.all_slots + step.info->outputs;
-  context.warp->probe.has_polled = true;
-  Update update(context, step, form);
-  update.request.read_addresses(inputs[0]);
-  if (context.machine->profiler) update.request.profile(active);
-  pack(context, inputs + 1, form, update.operand.data(), active);
-  if (form.compares) pack(context, inputs + 1 + form.count, form, update.swap.data(), active);
-  for (uint32_t output = 0; output < step.info->outputs; ++output)
-    context.frame->taints.clear(step.all_slots[output], active);
-  for (LaneMask rest = active; rest != 0;) {
-    const Portion portion = update.request.next(rest);
-    update_portion(update, portion);
-    rest &= ~portion.lanes;
-  }
-  if (form.returns) unpack(context, step.all_slots, form, update.before.data(), active);
+Handler update_handler(const AtomicForm& form, bool observed) {
+  if (!form.adds_words) return by_portions<AnyRule>;
+  if (!observed && form.space == ptx::Space::shared) return vectorised<add_silently<uint32_t>>();
+  return !observed && window_of(form.space) == 0 ? vectorised<add_silently<uint64_t>>() : by_portions<AddWords>;
 }
 
 }  // namespace simtcheck::sim

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "sim/check/events.h"
+#include "sim/base/events.h"
 #include "sim/exec/warp.h"
 
 namespace simtcheck::sim {

@@ -1,6 +1,6 @@
 #include "sim/exec/calls.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

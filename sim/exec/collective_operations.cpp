@@ -144,9 +144,9 @@ void elect(const Instruction& instruction, Registers& registers, LaneMask active
 
 void warp_sync(const Instruction& instruction, Registers& registers, LaneMask active) {
   Context& context = context_of(registers);
-  if (!context.machine->observer) return;
+  if (!context.machine->observers.heard<WarpSynced>()) return;
   each_group(registers.at<uint32_t>(instruction.slot[0]), active,
-             [&](LaneMask group) { context.machine->observer->on_warp_sync(context.threads(group)); });
+             [&](LaneMask group) { context.machine->observers.emit(WarpSynced{context.threads(group)}); });
 }
 
 void active_mask(const Instruction& instruction, Registers& registers, LaneMask active) {

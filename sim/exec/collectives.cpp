@@ -1,9 +1,9 @@
 #include "sim/exec/collectives.h"
 
-#include <fmt/core.h>
+#include <utility>
 
+#include "sim/exec/scratch.h"
 #include "sim/exec/spin.h"
-#include "sim/exec/undefined.h"
 
 namespace simtcheck::sim {
 namespace {
@@ -22,14 +22,6 @@ bool can_meet(const Path& one, const Path& other) {
   return one.step->run == other.step->run && one.step->immediate == other.step->immediate;
 }
 
-void report(Context& context, const Path& path, int lane, std::string summary, std::string advice) {
-  if (!context.machine->first_report(*path.step)) return;
-  context.machine->findings.report({.kind = Kind::warp_sync,
-                                    .summary = std::move(summary),
-                                    .locations = {locate(*context.warp, lane, *path.step, "warp collective")},
-                                    .advice = std::move(advice)});
-}
-
 void run_in_frame(Context& context, Frame& frame, const Step& step, LaneMask lanes) {
   context.frame = &frame;
   context.banks = frame.registers.banks;
@@ -45,8 +37,8 @@ void run_apart(Context& context, const Path& leader, LaneMask group) {
       for (uint32_t operand = begin; operand < end && (path.lanes & group) != 0; ++operand) {
         const Register& own = path.step->info->operands[operand];
         const Register& common = scratch.info.operands[operand];
-        into_scratch ? copy_lanes(*path.frame, own, scratch.frame, common, path.lanes & group)
-                     : copy_lanes(scratch.frame, common, *path.frame, own, path.lanes & group);
+        into_scratch ? copy_lanes(context, *path.frame, own, scratch.frame, common, path.lanes & group)
+                     : copy_lanes(context, scratch.frame, common, *path.frame, own, path.lanes & group);
       }
     }
   };
@@ -75,23 +67,18 @@ void run_group(Context& context, const Path& leader, LaneMask group) {
 // The lanes that may run with `lane` now, or none.
 LaneMask group_of(Context& context, const Path& path, int lane) {
   const LaneMask mask = mask_of(path, lane);
-  if ((mask & lane_bit(lane)) == 0) {
-    report(context, path, lane, fmt::format("lane {} is not in its own mask, {:#010x}", lane, mask),
-           "a mask with a bit for every lane that runs the instruction, the same in all of them.");
-    return path.lanes;
-  }
+  const auto met = [&](LaneMask present) {
+    context.machine->observers.emit(LanesMet{context, path, lane, mask, present});
+    return present;
+  };
+  if ((mask & lane_bit(lane)) == 0) return met(path.lanes);
   LaneMask present = 0;
   for (const Path& other : context.warp->all_paths()) {
     if (other.state != Path::State::at_collective || !can_meet(path, other)) continue;
     for (const int partner : EachLane{other.lanes & mask})
       present |= mask_of(other, partner) == mask ? lane_bit(partner) : 0;
   }
-  if (present != (mask & context.warp->live)) return 0;
-  if (present != kAllLanes && !form_of(*path.step).has_mask) {
-    report(context, path, lane, fmt::format("a matrix instruction runs with only the lanes {:#010x}", present),
-           "all 32 lanes of the warp, at the same instruction.");
-  }
-  return present;
+  return present == (mask & context.warp->live) ? met(present) : 0;
 }
 
 bool complete_one(Context& context) {
@@ -134,9 +121,11 @@ bool is_whole(const Context& context, const Step& step, LaneMask active) {
 }
 
 void run_collective(Context& context, const Step& step, LaneMask active) {
-  context.frame->taints.any() ? run_tracked(context, step, active, active) : step.run(step, context, active);
+  const Observers& observers = context.machine->observers;
+  if (context.frame->followed) observers.emit(CollectiveRuns{context, step, active});
+  step.run(step, context, active);
   if (context.read_absent_lane != 0) [[unlikely]]
-    taint_absent_reads(context, step);
+    observers.emit(AbsentLanesRead{context, step, std::exchange(context.read_absent_lane, 0)});
 }
 
 void complete_collectives(Context& context) {

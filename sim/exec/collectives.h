@@ -1,8 +1,4 @@
 // Brings together the lanes of a shuffle, vote, match, redux, __syncwarp or matrix instruction.
-//
-// Rule: a lane is in its own mask, and each lane of that mask exits or runs the same kind of instruction with the same
-// mask. A matrix instruction needs all 32 lanes. Lanes that wait for ever are found as a deadlock.
-// Blind spot: a mask that names lanes which have exited is allowed, unless a value from one of them matters.
 #pragma once
 
 #include "sim/exec/machine.h"

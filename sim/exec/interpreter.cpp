@@ -6,7 +6,6 @@
 #include "sim/exec/calls.h"
 #include "sim/exec/collectives.h"
 #include "sim/exec/spin.h"
-#include "sim/exec/undefined.h"
 
 namespace simtcheck::sim {
 namespace {
@@ -15,9 +14,8 @@ enum class Pause : uint8_t { reselect, preempted, yielded };
 
 void exit_lanes(Context& context, Path& path) {
   Warp& warp = *context.warp;
-  Machine& machine = *context.machine;
-  machine.notify(&Observer::on_exit, context.threads(path.lanes));
-  machine.progress = {.instructions_at_exit = machine.instructions};
+  context.machine->observers.emit(Exited{context.threads(path.lanes)});
+  context.progress = {.instructions_at_exit = context.instructions};
   warp.live &= ~path.lanes;
   if (path.frame != &warp.base) leave_frames(warp, path);
   warp.remove(path);
@@ -58,17 +56,8 @@ void branch_by_index(Context& context, Path& path) {
   }
 }
 
-void count(const Step& step, LaneMask lanes, LaneMask active) {
-  StepCounts& counts = step.info->counts;
-  ++counts.runs;
-  counts.lanes +=
-      std::popcount(step.flow == Flow::branch || step.flow >= Flow::ret ? lanes : active);  // Either way is work.
-  counts.taken += active != 0 ? 1 : 0;
-  counts.not_taken += active != lanes ? 1 : 0;
-}
-
 // Runs the warp's chosen path until it parts from or meets another, or its turn ends.
-// The careful loop follows undefined values and counts steps; the other one is for when there is nothing to follow.
+// The careful loop announces each step; the other one is for when nobody follows the frame.
 template <bool kCareful>
 [[gnu::always_inline]] inline Pause run_path(Context& context, Warp& warp) {
   Path& path = *warp.running;
@@ -78,7 +67,7 @@ template <bool kCareful>
   const Step* straight_from = step;  // Instructions are counted a straight run at a time.
   Machine& machine = *context.machine;
   const auto move_to = [&](const Step* next, const Step* done) {
-    machine.instructions += done - straight_from;
+    context.instructions += done - straight_from;
     straight_from = step = next;
   };
   const auto leave = [&](Pause pause) {
@@ -104,12 +93,12 @@ template <bool kCareful>
       }
     }
     if constexpr (kCareful) {
-      if (machine.counts_steps) count(*step, lanes, active);
+      machine.observers.emit(StepReached{context, *step, lanes, active});
       if (step->flow <= Flow::guarded) {
-        run_tracked(context, *step++, lanes, active);
+        if (active != 0) step->run(*step, context, active);
+        ++step;
         continue;
       }
-      check_uses(context, *step, lanes, active);
     }
     if (active == 0) {
       ++step;
@@ -139,9 +128,9 @@ template <bool kCareful>
       run_collective(context, *step++, active);
       if (std::exchange(context.must_reselect, false)) return leave(Pause::reselect);
     } else {
-      ++machine.instructions;
+      ++context.instructions;
       leave(Pause::reselect);
-      machine.last_step = step;
+      context.last_step = step;
       run_control(context, path, active);
       context.must_reselect = false;
       return Pause::reselect;
@@ -152,16 +141,15 @@ template <bool kCareful>
 
 [[gnu::noinline]] Pause run_path_carefully(Context& context, Warp& warp) { return run_path<true>(context, warp); }
 
-Stop run_turn(Machine& machine, Warp& warp) {
-  Context& context = machine.context;
+Stop run_turn(Context& context, Warp& warp) {
   while (std::exchange(warp.interrupted, false) || warp.select()) {
     Frame& frame = *warp.running->frame;
     context.frame = &frame;
     context.banks = frame.registers.banks;
-    const bool careful = machine.counts_steps || frame.taints.any();
+    const bool careful = context.machine->follows_every_step || frame.followed;
     const Pause pause = careful ? run_path_carefully(context, warp) : run_path<false>(context, warp);
     if (pause == Pause::reselect) continue;
-    machine.last_step = warp.running->step;
+    context.last_step = warp.running->step;
     warp.interrupted = pause == Pause::preempted;
     return warp.interrupted ? Stop::preempted : Stop::yielded;
   }
@@ -170,24 +158,24 @@ Stop run_turn(Machine& machine, Warp& warp) {
 
 }  // namespace
 
-void run_warp(Machine& machine, Warp& warp, bool is_new) {
-  Context& context = machine.context;
+void run_warp(Context& context, Warp& warp, bool is_new) {
+  Machine& machine = *context.machine;
   context.warp = &warp;
   context.warp_index = warp.index;
   context.block = warp.block;
   context.launch = warp.block->owner;
   context.quantum = context.turn_length = machine.scheduler.quantum(warp, is_new);
-  machine.last_kernel = warp.block->launch->name;
+  context.last_kernel = warp.block->launch->name;
 
   warp.queued = true;  // So that waking itself does not queue it.
-  const Stop stop = run_turn(machine, warp);
+  const Stop stop = run_turn(context, warp);
   warp.queued = false;
 
-  machine.cycles_before_turn = machine.cycles();
+  context.cycles_before_turn = context.cycles();
   machine.scheduler.stopped(warp, stop, context.visible_done());
   context.turn_length = context.quantum;
   // A profile counts what converged warps would cost.
-  if (stop != Stop::preempted || machine.profiler) return;
+  if (stop != Stop::preempted || machine.options.profile) return;
   if (const std::optional<LaneMask> leaders = machine.scheduler.split(warp.running->lanes)) warp.let_ahead(*leaders);
 }
 

@@ -5,6 +5,6 @@
 namespace simtcheck::sim {
 
 // Gives a warp one turn, and tells the scheduler how it ended.
-void run_warp(Machine& machine, Warp& warp, bool is_new);
+void run_warp(Context& context, Warp& warp, bool is_new);
 
 }  // namespace simtcheck::sim

@@ -7,6 +7,7 @@
 #include "sim/exec/calls.h"
 #include "sim/exec/machine.h"
 #include "sim/exec/spin.h"
+#include "sim/schedule/dice.h"
 
 namespace simtcheck::sim {
 
@@ -30,7 +31,8 @@ Launch::Launch(Kernel& kernel, const LaunchShape& shape, std::vector<std::vector
   }
 }
 
-void Launch::begin(Machine& machine, const StreamOperation& started) {
+void Launch::begin(Context& context, const StreamOperation& started) {
+  Machine& machine = *context.machine;
   operation = &started;
   if (machine.options.device.launch_order == LaunchOrder::reverse) first_index_ = index_stride_ = blocks_ - 1;
   if (machine.options.device.launch_order == LaunchOrder::shuffled) {
@@ -45,9 +47,9 @@ void Launch::begin(Machine& machine, const StreamOperation& started) {
   launch_bank_ = Buffer(entry.bank_size[kLaunchBank]);
   std::memcpy(launch_bank_.data(), entry.literals.data(), launch_bank_.size());
   shape_banks_ = Buffer(uint64_t{warps_} * entry.bank_size[kShapeBank]);
-  run_hoisted(machine, kLaunchBank, registers_of(0, nullptr, nullptr), nullptr, 0);
+  run_hoisted(context, kLaunchBank, registers_of(0, nullptr, nullptr), nullptr, 0);
   for (uint32_t warp = 0; warp < warps_; ++warp)
-    run_hoisted(machine, kShapeBank, registers_of(warp, nullptr, nullptr), nullptr, warp);
+    run_hoisted(context, kShapeBank, registers_of(warp, nullptr, nullptr), nullptr, warp);
 }
 
 Registers Launch::registers_of(uint32_t warp, std::byte* block_bank, std::byte* frame) const {
@@ -59,8 +61,7 @@ Registers Launch::registers_of(uint32_t warp, std::byte* block_bank, std::byte* 
            biased(frame, kFrameBank)}};
 }
 
-void Launch::run_hoisted(Machine& machine, Bank bank, const Registers& registers, Block* block, uint32_t warp) {
-  Context& context = machine.context;
+void Launch::run_hoisted(Context& context, Bank bank, const Registers& registers, Block* block, uint32_t warp) {
   context.banks = registers.banks;
   context.launch = this;
   context.block = block;
@@ -103,7 +104,8 @@ Block& Launch::take_block() {
   return block;
 }
 
-Block& Launch::start_block(Machine& machine) {
+Block& Launch::start_block(Context& context) {
+  Machine& machine = *context.machine;
   Block& block = take_block();
   block.index = next_block_index();
   ++started_;
@@ -117,9 +119,9 @@ Block& Launch::start_block(Machine& machine) {
   block.live_warps = kAllLanes >> (kWarpSize - warps_);
   for (size_t variable = 0; variable < block.shared.size(); ++variable) reset_shared(machine, block, variable);
   add_shared_variables(machine, block);
-  run_hoisted(machine, kBlockBank, block.warps.front().base.registers, &block, 0);
+  run_hoisted(context, kBlockBank, block.warps.front().base.registers, &block, 0);
   for (Warp& warp : block.warps) reset_warp(machine, warp);
-  machine.notify(&Observer::on_block_start, block);
+  machine.observers.emit(BlockStarted{block});
   return block;
 }
 
@@ -163,7 +165,7 @@ void Launch::reset_warp(Machine& machine, Warp& warp) const {
 }
 
 void Launch::end_block(Machine& machine, Block& block) {
-  machine.notify(&Observer::on_block_end, block);
+  machine.observers.emit(BlockEnded{block});
   for (Warp& warp : block.warps) retire_probe(machine, warp);
   // A barrier can be left with arrivals that nothing waits for.
   for (const int number : EachLane{std::exchange(block.barriers_used, 0)}) block.barriers[number].arrived = 0;

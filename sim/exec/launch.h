@@ -11,7 +11,8 @@
 
 namespace simtcheck::sim {
 
-class Machine;
+struct Context;
+struct Machine;
 
 struct Kernel {
   const Symbol* symbol = nullptr;
@@ -26,9 +27,9 @@ class Launch {
   // `share` is how much of the device each block takes; see Occupancy.
   Launch(Kernel& kernel, const LaunchShape& shape, std::vector<std::vector<std::byte>> arguments, uint64_t share);
 
-  void begin(Machine& machine, const StreamOperation& operation);
+  void begin(Context& context, const StreamOperation& operation);
   uint64_t next_block_index() const;
-  Block& start_block(Machine& machine);
+  Block& start_block(Context& context);
   void end_block(Machine& machine, Block& block);
   // Brings a block's shared memory up to date with the kernel's list, which a call through a pointer can lengthen.
   void add_shared_variables(Machine& machine, Block& block) const;
@@ -49,7 +50,7 @@ class Launch {
   Block& take_block();
   void reset_shared(Machine& machine, Block& block, size_t variable) const;
   void reset_warp(Machine& machine, Warp& warp) const;
-  void run_hoisted(Machine& machine, Bank bank, const Registers& registers, Block* block, uint32_t warp);
+  void run_hoisted(Context& context, Bank bank, const Registers& registers, Block* block, uint32_t warp);
   Registers registers_of(uint32_t warp, std::byte* block_bank, std::byte* frame) const;
 
   uint32_t threads_;

@@ -1,6 +1,6 @@
 #include "sim/exec/memory_limit.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <fstream>

@@ -1,8 +1,6 @@
 #include "sim/exec/request.h"
 
-#include "sim/check/bounds.h"
 #include "sim/exec/calls.h"
-#include "sim/exec/undefined.h"
 
 namespace simtcheck::sim {
 namespace {
@@ -15,6 +13,16 @@ bool in_pool_block(const Storage& storage, uint64_t generic, uint64_t size, uint
 }
 
 }  // namespace
+
+uint32_t StaleLoads::choose_age(int /*lane*/, uint32_t allowed) {
+  Warp& warp = *context_.warp;
+  if (warp.probe.armed && warp.probe.reads_fresh) return 0;
+  if (std::exchange(context_.stale_chosen_at, context_.cycles()) != context_.cycles()) {
+    context_.stale_age = context_.machine->scheduler.stale_age(warp, warp.steps + context_.visible_done(), allowed);
+  }
+  warp.probe.read_stale |= context_.stale_age != 0;
+  return std::min(context_.stale_age, allowed - 1);
+}
 
 bool MemoryRequest::is_local(int lane) const {
   return address[lane] - kLocalWindow < kWindowSize && (space == ptx::Space::local || space == ptx::Space::generic);
@@ -55,7 +63,7 @@ Portion MemoryRequest::next_scattered(LaneMask lanes) {
   const uint64_t size = site.size;
   const int first = first_lane(lanes);
   const bool local = is_local(first);
-  Portion portion{&resolve(first, size, size), lane_bit(first), !local};
+  Portion portion{&resolve(first, size, size), lane_bit(first), false};
   Storage& storage = *portion.storage;
   const LaneMask rest = lanes & (lanes - 1);
   if (local) {
@@ -77,46 +85,16 @@ Portion MemoryRequest::next_scattered(LaneMask lanes) {
           static_cast<LaneMask>(address[lane] - storage.address <= last && (address[lane] & (size - 1)) == 0) << lane;
     }
   }
-  uint64_t expected = address[first];
-  for (const int lane : EachLane{portion.lanes}) {
-    if (address[lane] != expected) {
-      portion.contiguous = false;
-      break;
-    }
-    expected += size;
-  }
-  const LaneMask from_first = portion.lanes >> first;
-  portion.contiguous &= (from_first & (from_first + 1)) == 0;
+  portion.contiguous = !local && is_contiguous(portion.lanes);
   return portion;
 }
 
 void MemoryRequest::fail(int lane, uint64_t size, uint64_t alignment, const Storage* storage) {
-  Machine& machine = *context.machine;
   const uint64_t generic = address[lane];
   const char* action = site.effect == Effect::read ? "read" : site.effect == Effect::write ? "write" : "atomic update";
   const ptx::Space reached = space == ptx::Space::generic ? space_of(generic) : space;
-  BadAccess access{locate(*context.warp, lane, step, action), generic, size, reached};
-  if (storage != nullptr && storage->holds(generic, size)) {
-    if (generic % alignment != 0)
-      machine.fail(Fault::misaligned_address, misaligned(std::move(access), *storage, alignment));
-    machine.fail(Fault::illegal_address,
-                 outside_pool_blocks(std::move(access), *storage, context.block->launch->number));
-  }
-  const bool in_global_map = storage == nullptr && (reached == ptx::Space::global || reached == ptx::Space::constant);
-  machine.fail(Fault::illegal_address, in_global_map ? outside_global_memory(std::move(access), machine.memory)
-                                                     : out_of_bounds(std::move(access), storage));
-}
-
-void MemoryRequest::profile(LaneMask lanes) const {
-  const ptx::Statement* statement = step.info->statement;
-  const bool matrix = statement != nullptr && (statement->opcode == "ldmatrix" || statement->opcode == "stmatrix");
-  for (const ptx::Space counted : {ptx::Space::shared, ptx::Space::global}) {
-    LaneMask there = 0;
-    for (const int lane : EachLane{lanes}) there |= space_of(address[lane]) == counted ? lane_bit(lane) : 0;
-    if (there != 0)
-      context.machine->profiler->on_request(context.block->launch->name,
-                                            {&site, there, address, counted == ptx::Space::shared, matrix});
-  }
+  context.machine->fail({locate(*context.warp, lane, step, action), generic, size, alignment, reached, storage,
+                         context.block->launch->number});
 }
 
 std::byte read_byte(Context& context, const Step& step, int lane, uint64_t generic) {
@@ -124,8 +102,7 @@ std::byte read_byte(Context& context, const Step& step, int lane, uint64_t gener
   request.address[lane] = generic;
   const Storage& storage = request.resolve(lane, 1, 1);
   const uint64_t offset = request.address[lane] - storage.address;
-  const Undefined undefined = undefined_in_memory(context, request.site, lane, storage, offset, 1);
-  if (undefined.bits != 0) report_use(context, step, lane, undefined.taint, "is printed");
+  context.machine->observers.emit(Consumed{context, step, lane, storage, offset, 1, "is printed"});
   return storage.data[offset];
 }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "sim/exec/machine.h"
+#include "sim/isa/lanewise.h"
 
 namespace simtcheck::sim {
 
@@ -13,6 +14,16 @@ struct Portion {
   Storage* storage;
   LaneMask lanes;
   bool contiguous;
+};
+
+// Asks the schedule which store a strong load sees.
+class StaleLoads final : public order::StaleChooser {
+ public:
+  explicit StaleLoads(Context& context) : context_(context) {}
+  uint32_t choose_age(int lane, uint32_t allowed) override;
+
+ private:
+  Context& context_;
 };
 
 struct MemoryRequest {
@@ -63,16 +74,33 @@ struct MemoryRequest {
   }
 
   uint64_t offset(const Portion& portion, int lane) const { return address[lane] - portion.storage->address; }
-  // Shared and global memory are; what only one thread sees or none writes is not.
-  bool observed(const Portion& portion) const {
-    return context.machine->observer &&
-           (portion.storage->space == ptx::Space::shared || portion.storage->space == ptx::Space::global);
+  void announce(LaneMask lanes) const {
+    context.machine->observers.emit(Requested{context, step, site, lanes, address});
   }
-  void announce(const Portion& portion, std::byte* values, const std::byte* before) const {
-    context.machine->observer->on_access(
-        {&site, context.threads(portion.lanes), portion.storage, address, portion.contiguous, values, before});
+  // Gives the access its place in the order, and tells the observers. See WarpAccess for the rest.
+  StepAccess announce(const Portion& portion, std::byte* values, const std::byte* before) const {
+    StepAccess access{
+        {&site, context.threads(portion.lanes), portion.storage, address, portion.contiguous, values, before},
+        context,
+        step,
+        *portion.storage};
+    Machine& machine = *context.machine;
+    if (machine.ordering && portion.storage->has_several_users()) {
+      if (step.info->action == Action::load) context.last_step = &step;
+      StaleLoads chooser(context);
+      machine.ordering->place(access, chooser);
+    }
+    machine.observers.emit(access);
+    return access;
   }
-  void profile(LaneMask lanes) const;
+  bool is_contiguous(LaneMask lanes) const {
+    const LaneMask from_first = lanes >> first_lane(lanes);
+    uint64_t expected = address[first_lane(lanes)] - uint64_t{site.size} * first_lane(lanes);
+    uint64_t gaps = from_first & (from_first + 1);
+    for (int lane = 0; lane < kWarpSize; ++lane, expected += site.size)
+      gaps |= (lanes & isa::kLaneBit<uint64_t>[lane]) != 0 ? address[lane] ^ expected : 0;
+    return gaps == 0;
+  }
 
   // One lane's access of any size.
   Storage& resolve(int lane, uint64_t size, uint64_t alignment);

@@ -1,67 +1,23 @@
 #include "sim/exec/spin.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstring>
-#include <unordered_map>
 #include <utility>
-
-#include "sim/exec/hang.h"
 
 namespace simtcheck::sim {
 namespace {
 
-constexpr uint64_t kLineSize = 128;
 constexpr uint32_t kMostReads = 1 << 15;
 constexpr uint32_t kMostPatience = 1 << 12;
-
-struct Watch {
-  Watcher* watcher;
-  uint64_t generation;
-  uint32_t words;
-
-  bool lapsed() const { return watcher->warp == nullptr || generation < watcher->valid_from; }
-};
-
-struct Watches final : Attachment {
-  std::unordered_map<uint64_t, std::vector<Watch>> by_line;
-};
-
-uint32_t words_of(uint64_t line, uint64_t offset, uint64_t size) {
-  const uint64_t first = std::max(offset, line * kLineSize) % kLineSize / 4;
-  const uint64_t last = (std::min(offset + size, (line + 1) * kLineSize) - 1) % kLineSize / 4;
-  return (kAllLanes >> (31 - last)) & (kAllLanes << first);
-}
-
-void disarm(Warp& warp) {
-  SpinProbe& probe = warp.probe;
-  probe.armed = probe.reads_fresh = false;
-  ++warp.block->unrest;
-  if (probe.watcher != nullptr && warp.lanes_in(Path::State::parked) == 0)
-    probe.watcher->valid_from = ++probe.watcher->generation;
-}
-
-void wake(Machine& machine, Warp& warp) {
-  const bool was_parked = warp.lanes_in(Path::State::parked) != 0;
-  warp.change_state(Path::State::parked, Path::State::ready);
-  disarm(warp);
-  warp.probe.patience = SpinProbe::kFirstPatience;
-  if (was_parked) machine.scheduler.make_ready(warp);
-  // The one that parked for its whole block may be another.
-  if (Warp* idler = std::exchange(warp.block->idler, nullptr)) wake(machine, *idler);
-}
 
 const std::vector<Register>& live_at(const Step& latch) { return std::get_if<LoopForm>(&latch.info->form)->live; }
 
 void arm(Context& context, const Path& path, const Step& latch) {
   Warp& warp = *context.warp;
   SpinProbe& probe = warp.probe;
-  if (probe.watcher == nullptr) {
-    Machine& machine = *context.machine;
-    if (machine.spare_watchers.empty()) machine.spare_watchers.push_back(&machine.watchers.emplace_back());
-    probe.watcher = machine.spare_watchers.back();
-    probe.watcher->warp = &warp;
-    machine.spare_watchers.pop_back();
-  }
+  if (probe.watcher == nullptr) probe.watcher = &context.machine->watches.enrol(warp);
   probe.armed = true;
   probe.read_stale = probe.crossed_barrier = false;
   probe.latch = &latch;
@@ -147,6 +103,26 @@ void probe_at(Context& context, Path& path, const Step& latch, bool out_of_fuel)
   arm(context, path, latch);
 }
 
+// For loops that never repeat a state.
+void check_step_budgets(Context& context, const Step& latch) {
+  Machine& machine = *context.machine;
+  const uint64_t budget = machine.options.max_steps;
+  const Progress& progress = context.progress;
+  constexpr uint64_t kFewestPolls = 1 << 14;
+  std::string evidence;
+  if (progress.polls_since_change > std::max(kFewestPolls, budget / 1024)) {
+    evidence = fmt::format("{} rounds of polling changed no memory", progress.polls_since_change);
+  } else if (progress.polls_since_result > std::max(4 * kFewestPolls, budget / 256)) {
+    evidence = fmt::format("{} rounds of polling stored no result and ended no thread", progress.polls_since_result);
+  } else if (context.instructions - progress.instructions_at_exit > budget) {
+    evidence = fmt::format("over {} warp instructions ended no thread", budget);
+  } else {
+    return;
+  }
+  machine.observers.emit(BudgetSpent{context, latch, evidence});
+  throw DeviceFault{Fault::hang};
+}
+
 }  // namespace
 
 bool pass_latch(Context& context, Path& path, const Step& latch) {
@@ -162,7 +138,7 @@ bool pass_latch(Context& context, Path& path, const Step& latch) {
   bool yields = out_of_fuel;
   bool holds = out_of_fuel && ++probe.long_runs % 16 == 0;
   if (latch.polls && std::exchange(probe.has_polled, false)) {
-    Progress& progress = context.machine->progress;
+    Progress& progress = context.progress;
     ++progress.polls_since_change;
     ++progress.polls_since_result;
     ++probe.fruitless_polls;
@@ -175,18 +151,10 @@ bool pass_latch(Context& context, Path& path, const Step& latch) {
   return yields;
 }
 
-void disarm_probe(Context& context) {
-  if (!context.warp->probe.armed) return;
-  disarm(*context.warp);
-  context.warp->probe.patience = SpinProbe::kFirstPatience;
-}
-
 void retire_probe(Machine& machine, Warp& warp) {
   Watcher* watcher = warp.probe.watcher;
   if (watcher == nullptr) return;
-  watcher->warp = nullptr;
-  watcher->valid_from = ++watcher->generation;
-  machine.spare_watchers.push_back(watcher);
+  machine.watches.dismiss(*watcher);
   warp.probe = {.registers = std::move(warp.probe.registers)};
   warp.block->idler = nullptr;
 }
@@ -196,43 +164,30 @@ void watch(Context& context, const Step& step, Storage& storage, uint64_t offset
   if (!probe.armed || (storage.space != ptx::Space::global && storage.space != ptx::Space::shared)) return;
   if (++probe.reads > kMostReads) return disarm_probe(context);
   if (probe.poll == nullptr || step.info->site->order != Order::plain) probe.last_poll = probe.poll = &step;
-  if (!storage.watches) storage.watches = std::make_unique<Watches>();
-  if (storage.host_visible()) context.machine->host_watched.insert(storage.address);
-  for (uint64_t line = offset / kLineSize; line * kLineSize < offset + size; ++line) {
-    std::vector<Watch>& watches = static_cast<Watches&>(*storage.watches).by_line[line];
-    // A warp that has just been here is near the end of the list.
-    const auto recent = watches.end() - static_cast<ptrdiff_t>(std::min<size_t>(watches.size(), 2));
-    auto own = std::find_if(recent, watches.end(),
-                            [&](const Watch& old) { return old.watcher == probe.watcher && !old.lapsed(); });
-    if (own == watches.end()) {
-      if (watches.size() == watches.capacity()) std::erase_if(watches, [](const Watch& old) { return old.lapsed(); });
-      if (2 * watches.size() > watches.capacity()) watches.reserve(2 * watches.size());
-      own = watches.insert(watches.end(), {probe.watcher, probe.watcher->generation, 0});
+  context.machine->watches.add(*probe.watcher, storage, offset, size);
+}
+
+void note_change(Context& context, Storage& storage, uint64_t offset, uint64_t size) {
+  disarm_probe(context);
+  if (storage.space != ptx::Space::local) note_progress(context);
+  if (storage.watches) context.machine->watches.wake(storage, offset, size);
+}
+
+void follow_for_spins(const StepAccess& access) {
+  const size_t size = access.site->size;
+  const bool as_one = access.contiguous && access.site->effect != Effect::update;
+  const LaneMask lanes = access.threads.lanes;
+  const size_t length = as_one ? size * std::popcount(lanes) : size;
+  for (const int lane : EachLane{as_one ? lanes & -lanes : lanes}) {
+    const uint64_t offset = access.offset(lane);
+    const std::byte* old = access.before != nullptr ? access.before + size * lane : access.storage.data + offset;
+    // A store that changes nothing is watched too: another's store would make it a change.
+    if (access.site->effect == Effect::read || std::memcmp(old, access.values + size * lane, length) == 0) {
+      watch(access.context, access.step, access.storage, offset, length);
+    } else {
+      note_change(access.context, access.storage, offset, length);
     }
-    own->words |= words_of(line, offset, size);
   }
-}
-
-void wake_host_watchers(Machine& machine) {
-  for (const uint64_t address : std::exchange(machine.host_watched, {})) {
-    if (Storage* storage = machine.memory.find(address)) wake_watchers(machine, *storage, 0, storage->size);
-  }
-}
-
-void wake_watchers(Machine& machine, Storage& storage, uint64_t offset, uint64_t size) {
-  if (!storage.watches || size == 0) return;
-  auto& by_line = static_cast<Watches&>(*storage.watches).by_line;
-  for (uint64_t line = offset / kLineSize; line * kLineSize < offset + size && !by_line.empty(); ++line) {
-    const auto found = by_line.find(line);
-    if (found == by_line.end()) continue;
-    const uint32_t changed = words_of(line, offset, size);
-    std::erase_if(found->second, [&](const Watch& watch) {
-      if (!watch.lapsed() && (watch.words & changed) != 0) wake(machine, *watch.watcher->warp);
-      return watch.lapsed();
-    });
-    if (found->second.empty()) by_line.erase(found);
-  }
-  if (by_line.empty()) storage.watches.reset();
 }
 
 }  // namespace simtcheck::sim

@@ -14,26 +14,26 @@ namespace simtcheck::sim {
 bool pass_latch(Context& context, Path& path, const Step& latch);
 
 // The running warp did something that another round would not repeat.
-void disarm_probe(Context& context);
+inline void disarm_probe(Context& context) {
+  if (context.warp->probe.armed) context.warp->disarm_probe();
+}
 void retire_probe(Machine& machine, Warp& warp);
 
-// For an armed probe only.
+// The running warp has read these bytes. Only an armed probe cares.
 void watch(Context& context, const Step& step, Storage& storage, uint64_t offset, uint64_t size);
-void wake_watchers(Machine& machine, Storage& storage, uint64_t offset, uint64_t size);
-
-// For when the host has run, and may have written what a warp spins on.
-void wake_host_watchers(Machine& machine);
-
-inline void count_as_change(Context& context) {
-  context.warp->probe.fruitless_polls = 0;
-  context.machine->progress.polls_since_change = 0;
-}
-
 // The running warp has changed these bytes.
-inline void note_change(Context& context, Storage& storage, uint64_t offset, uint64_t size) {
-  if (context.warp->probe.armed) disarm_probe(context);
-  if (storage.space != ptx::Space::local) count_as_change(context);
-  if (storage.watches) wake_watchers(*context.machine, storage, offset, size);
+void note_change(Context& context, Storage& storage, uint64_t offset, uint64_t size);
+
+// Whether an access by the running warp may start or end a spin. If so it takes `follow_for_spins`, and otherwise a
+// change needs only `note_progress`.
+inline bool concerns_spins(const Context& context, const Storage& storage, Effect effect) {
+  return context.warp->probe.armed || (effect != Effect::read && storage.watches);
+}
+void follow_for_spins(const StepAccess& access);
+
+inline void note_progress(Context& context) {
+  context.warp->probe.fruitless_polls = 0;
+  context.progress.polls_since_change = 0;
 }
 
 }  // namespace simtcheck::sim

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 
-#include "sim/exec/hang.h"
 #include "sim/exec/interpreter.h"
 #include "sim/exec/memory_limit.h"
-#include "sim/exec/spin.h"
 
 namespace simtcheck::sim {
 
@@ -60,17 +58,17 @@ void Streams::offer_block(Operation& operation) {
 }
 
 Streams::Result Streams::run(const StreamClock& clock, uint64_t turns) {
-  wake_host_watchers(machine_);
+  machine_.watches.wake_for_host(machine_.memory);
   constexpr uint64_t kInstructionsBetweenMemoryChecks = 1 << 18;
-  uint64_t next_memory_check = machine_.instructions + kInstructionsBetweenMemoryChecks;
+  uint64_t next_memory_check = context_.instructions + kInstructionsBetweenMemoryChecks;
   while (!covers(over_, clock)) {
     for (const uint64_t finished = finished_; finished == finished_;) {
       if (machine_.scheduler.at_serial_stop() && turns-- == 0) return Result::out_of_turns;
       Task* task = machine_.scheduler.pick();
       if (task == nullptr) return Result::stalled;
       run_task(*task);
-      if (machine_.instructions < next_memory_check) continue;
-      next_memory_check = machine_.instructions + kInstructionsBetweenMemoryChecks;
+      if (context_.instructions < next_memory_check) continue;
+      next_memory_check = context_.instructions + kInstructionsBetweenMemoryChecks;
       check_memory_limit(machine_.options.memory_limit, 0);
     }
   }
@@ -80,7 +78,7 @@ Streams::Result Streams::run(const StreamClock& clock, uint64_t turns) {
 void Streams::run_task(Task& task) {
   if (task.is_warp()) [[likely]] {
     Warp& warp = static_cast<Warp&>(task);
-    run_warp(machine_, warp, false);
+    run_warp(context_, warp, false);
     return after_turn(warp);
   }
   auto& operation = static_cast<Operation&>(task);
@@ -96,8 +94,8 @@ void Streams::run_task(Task& task) {
 void Streams::start(Operation& operation) {
   operation.started = true;
   if (before_start) before_start(operation.info.number);
-  machine_.notify(&Observer::on_operation_start, operation.info);
-  machine_.progress = {.instructions_at_exit = machine_.instructions};
+  machine_.observers.emit(OperationStarted{operation.info});
+  context_.progress = {.instructions_at_exit = context_.instructions};
 }
 
 // The block's first warp runs at once, so that switching to a block takes one choice.
@@ -107,13 +105,13 @@ void Streams::start_block(Operation& operation) {
   if (!operation.started) {
     start(operation);
     machine_.scheduler.on_launch();
-    launch.begin(machine_, operation.info);
+    launch.begin(context_, operation.info);
   }
   occupancy_.take(launch.share);
-  Block& block = launch.start_block(machine_);
+  Block& block = launch.start_block(context_);
   for (Warp& warp : std::span(block.warps).subspan(1)) machine_.scheduler.make_ready(warp);
   offer_block(operation);
-  run_warp(machine_, block.warps.front(), true);
+  run_warp(context_, block.warps.front(), true);
   after_turn(block.warps.front());
 }
 
@@ -129,8 +127,8 @@ void Streams::after_turn(Warp& warp) {
 
 void Streams::finish(Operation& operation) {
   constexpr uint64_t kCyclesToStart = 2000;
-  machine_.cycles_before_turn += kCyclesToStart;
-  machine_.notify(&Observer::on_operation_end, operation.info);
+  context_.cycles_before_turn += kCyclesToStart;
+  machine_.observers.emit(OperationEnded{operation.info});
   if (operation.launch && operation.launch->grid_barrier != nullptr) {
     machine_.release(*operation.launch->grid_barrier, "the end of its launch", operation.info.host);
   }
@@ -153,18 +151,23 @@ void Streams::order_host_after(const StreamClock& clock) {
     for (size_t stream = 0; stream < settled.size(); ++stream)
       settled[stream] = std::min(settled[stream], at((*waiting)->info.after, stream));
   }
-  machine_.notify(&Observer::on_settled, settled);
+  machine_.observers.emit(Settled{settled});
 }
 
 void Streams::report_stall() {
   std::vector<Launch*> running;
   running.reserve(launches_.size());
   for (Operation* operation : launches_) running.push_back(operation->launch.get());
-  report_deadlock(machine_, running);
+  machine_.observers.emit(Deadlocked{running});
+  throw DeviceFault{Fault::hang};
 }
 
 void Streams::drop_all() {
-  machine_.forget_work();
+  machine_.scheduler.drop_all();
+  machine_.watches.dismiss_all();
+  machine_.heap.used = 0;
+  context_.quantum = context_.turn_length = 0;
+  context_.last_step = nullptr;
   launches_.clear();
   for (Queue& queue : queues_) queue.operations.clear();
   over_ = clock();

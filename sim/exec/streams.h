@@ -23,7 +23,8 @@ struct Operation : Task {
 
 class Streams {
  public:
-  explicit Streams(Machine& machine) : machine_(machine), occupancy_(machine.options.device) {}
+  explicit Streams(Context& context)
+      : context_(context), machine_(*context.machine), occupancy_(machine_.options.device) {}
 
   uint32_t create();
   void destroy(uint32_t stream) { queues_[stream].destroyed = true; }
@@ -62,6 +63,7 @@ class Streams {
   void after_turn(Warp& warp);
   void finish(Operation& operation);
 
+  Context& context_;
   Machine& machine_;
   Occupancy occupancy_;
   std::deque<Queue> queues_;

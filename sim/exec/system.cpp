@@ -6,8 +6,7 @@
 
 #include "sim/base/names.h"
 #include "sim/base/refused.h"
-#include "sim/exec/counts.h"
-#include "sim/exec/spin.h"
+#include "sim/exec/handlers.h"
 #include "sim/exec/streams.h"
 #include "sim/exec/transfers.h"
 
@@ -39,11 +38,17 @@ AllocationInfo info_of(const Storage& storage) {
 }  // namespace
 
 struct System::State {
-  explicit State(FindingSink& findings) : findings(findings) {}
+  State(FindingSink& findings, void (*add_observers)(Machine&)) : findings(findings), add_observers(add_observers) {}
+
+  void annotate(RecordedChoice& choice) const {
+    choice.time = context.instructions;
+    if (context.last_step == nullptr || choice.choice.at.warp >= Task::kNotAWarp) return;
+    choice.source = context.last_step->info->source();
+    choice.kernel = context.last_kernel;
+  }
 
   void start_again() {
-    machine->start_checkers();
-    streams.emplace(*machine);
+    streams.emplace(context);
     streams->before_start = [this](uint32_t operation) { apply_pool_marks(operation); };
     memory.reset(machine->options.schedule.seed, machine->options.checks);
     linker.restore_variables();
@@ -125,30 +130,45 @@ struct System::State {
   }
 
   FindingSink& findings;
+  void (*add_observers)(Machine&);
   GlobalMemory memory;
   Linker linker{memory};
   DecodeSettings settings;
   uint32_t next_site = 0;
   std::map<const Symbol*, Kernel> kernels;
   std::vector<Kernel*> launched;
+  uint64_t launches = 0;
+  std::unique_ptr<Strategy> strategy;
+  std::optional<Scheduler> scheduler;
   std::optional<Machine> machine;
+  Context context;
   std::optional<Streams> streams;
   std::multimap<uint32_t, AllocationInfo> pool_marks;
   Fault fault = Fault::none;
 };
 
-System::System(FindingSink& findings) : state_(std::make_unique<State>(findings)) { reset({}); }
+System::System(FindingSink& findings, void (*add_observers)(Machine&))
+    : state_(std::make_unique<State>(findings, add_observers)) {
+  reset({});
+}
 System::~System() = default;
 
 void System::reset(const Options& options) {
   State& state = *state_;
   state.streams.reset();
   state.memory.reset(0, false);  // Shadows go before the checker that made them.
-  state.machine.emplace(options, state.findings, state.memory, state.linker);
+  state.strategy = make_strategy(options);
+  state.scheduler.emplace(options, state.strategy.get(), [&state](RecordedChoice& choice) { state.annotate(choice); });
+  Machine& machine = state.machine.emplace(options, state.findings, state.memory, state.linker, *state.scheduler);
+  state.add_observers(machine);
+  state.context = {};
+  state.context.machine = &machine;
+  state.launches = 0;
   for (Kernel* kernel : std::exchange(state.launched, {})) kernel->launched = false;
-  const DecodeSettings settings{.as_written = options.coverage || options.profile,
-                                .direct_access = !options.checks && !options.profile,
-                                .mutant = options.mutant};
+  const DecodeSettings settings{
+      .as_written = machine.follows_every_step,
+      .bind = binder(machine.observers.heard<StepAccess>() || machine.observers.heard<Requested>()),
+      .mutant = options.mutant};
   if (std::exchange(state.settings, settings) != settings) {
     for (auto& [symbol, kernel] : state.kernels) kernel.code.reset();
     state.next_site = 0;
@@ -157,24 +177,22 @@ void System::reset(const Options& options) {
 }
 
 void System::clear() {
-  state_->streams.reset();
+  state_->streams->drop_all();
   state_->memory.reset(0, false);
-  state_->machine->forget_work();
+  state_->machine->observers.emit(DeviceReset{});
   state_->start_again();
 }
 
 void System::summarise(Outcome& outcome) const {
   const Machine& machine = *state_->machine;
-  outcome.launches = machine.launches;
-  outcome.instructions = machine.instructions;
+  outcome.launches = state_->launches;
+  outcome.instructions = state_->context.instructions;
   machine.scheduler.summarise(outcome);
   outcome.coverage.clear();
   outcome.profile.clear();
   outcome.mutants.clear();
-  if (machine.profiler) machine.profiler->add_to(outcome.profile);
+  machine.observers.emit(Summing{outcome});
   for (const Kernel* kernel : state_->launched) {
-    if (machine.options.coverage) add_coverage(*kernel->code, outcome.coverage);
-    if (machine.options.profile) add_instruction_counts(*kernel->code, outcome.profile);
     if (machine.options.list_mutants) std::ranges::move(kernel->code->mutants(), std::back_inserter(outcome.mutants));
   }
 }
@@ -222,7 +240,7 @@ std::optional<AllocationInfo> System::find_allocation(uint64_t address) const {
 }
 
 uint64_t System::allocated_bytes() const { return state_->memory.allocated_bytes(); }
-void System::set_heap_size(uint64_t bytes) { state_->machine->heap_size = bytes; }
+void System::set_heap_size(uint64_t bytes) { state_->machine->heap.size = bytes; }
 
 void System::mark_allocated(uint64_t address, uint64_t size, HostSite site) {
   Storage* storage = state_->memory.find(address);
@@ -260,9 +278,9 @@ void System::launch(Stream stream, Kernel& kernel, const LaunchShape& shape,
   if (!std::exchange(kernel.launched, true)) {
     state_->launched.push_back(&kernel);
     kernel.checked = machine.options.kernels.empty() || name_matches(machine.options.kernels, kernel.info.name);
-    if (machine.counts_steps) clear_counts(code);
+    machine.observers.emit(KernelQueued{kernel});
   }
-  ++machine.launches;
+  ++state_->launches;
   const uint32_t fit =
       blocks_per_multiprocessor(kernel, shape.block[0] * shape.block[1] * shape.block[2], shape.dynamic_shared);
   auto operation = std::make_unique<Operation>();
@@ -303,7 +321,7 @@ void System::free(Stream stream, uint64_t address, Call call) {
 void System::host_function(Stream stream, std::function<void()> function, Call call) {
   state_->submit(stream, call, [this, function = std::move(function)](const StreamOperation&) {
     function();
-    wake_host_watchers(*state_->machine);
+    state_->machine->watches.wake_for_host(state_->memory);
   });
 }
 
@@ -318,6 +336,6 @@ bool System::advance() {
 }
 
 Fault System::fault() const { return state_->fault; }
-uint64_t System::nanoseconds() const { return state_->machine->cycles() / Machine::kCyclesPerNanosecond; }
+uint64_t System::nanoseconds() const { return state_->context.cycles() / Context::kCyclesPerNanosecond; }
 
 }  // namespace simtcheck::sim

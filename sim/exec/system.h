@@ -21,6 +21,7 @@ namespace simtcheck::sim {
 
 struct Program;  // Modules that are linked together.
 struct Kernel;
+struct Machine;
 
 struct AllocationInfo {
   uint64_t address = 0;
@@ -70,7 +71,8 @@ class System {
  public:
   using Stream = uint32_t;
 
-  explicit System(FindingSink& findings);
+  // `add_observers` is called for each run.
+  System(FindingSink& findings, void (*add_observers)(Machine&));
   ~System();
 
   // Starts a fresh run. Programs stay loaded, with their variables back at their initial values and the same

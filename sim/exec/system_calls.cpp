@@ -1,12 +1,10 @@
-#include "sim/exec/system_calls.h"
-
-#include <fmt/core.h>
+// The functions that the PTX ABI leaves to the driver, and the instructions that stop or pause a thread.
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdio>
 
 #include "sim/base/refused.h"
-#include "sim/check/bounds.h"
 #include "sim/exec/device_printf.h"
 #include "sim/exec/handlers.h"
 #include "sim/exec/request.h"
@@ -14,8 +12,6 @@
 
 namespace simtcheck::sim {
 namespace {
-
-using ptx::Type;
 
 template <class T>
 T& operand(const Instruction& instruction, Registers& registers, int index, int lane) {
@@ -25,6 +21,10 @@ T& operand(const Instruction& instruction, Registers& registers, int index, int 
 ByteReader reader(const Instruction& instruction, Registers& registers, int lane) {
   return [&, lane](uint64_t address) { return read_byte(context_of(registers), step_of(instruction), lane, address); };
 }
+
+constexpr uint64_t heap_cost(uint64_t size) { return round_up(std::max<uint64_t>(size, 1), 16); }
+
+}  // namespace
 
 void print(const Instruction& instruction, Registers& registers, LaneMask active) {
   disarm_probe(context_of(registers));
@@ -55,61 +55,42 @@ void fail_assertion(const Instruction& instruction, Registers& registers, LaneMa
   throw DeviceFault{Fault::assertion};
 }
 
-constexpr uint64_t heap_cost(uint64_t size) { return round_up(std::max<uint64_t>(size, 1), 16); }
-
-void allocate(const Instruction& instruction, Registers& registers, LaneMask active) {
+void heap_allocate(const Instruction& instruction, Registers& registers, LaneMask active) {
   Machine& machine = *context_of(registers).machine;
   for (const int lane : EachLane{active}) {
     const uint64_t size = operand<uint64_t>(instruction, registers, 1, lane);
-    const bool fits = size <= machine.heap_size && machine.heap_used + heap_cost(size) <= machine.heap_size;
+    const bool fits = size <= machine.heap.size && machine.heap.used + heap_cost(size) <= machine.heap.size;
     Storage* storage =
         fits ? machine.memory.allocate(std::max<uint64_t>(size, 1), MemoryType::device, HostSite::none) : nullptr;
     operand<uint64_t>(instruction, registers, 0, lane) = storage != nullptr ? storage->address : 0;
     if (storage == nullptr) continue;
     storage->from_device_heap = true;
-    machine.heap_used += heap_cost(size);
+    machine.heap.used += heap_cost(size);
   }
-  disarm_probe(machine.context);
+  disarm_probe(context_of(registers));
 }
 
-void release(const Instruction& instruction, Registers& registers, LaneMask active) {
+void heap_free(const Instruction& instruction, Registers& registers, LaneMask active) {
   Machine& machine = *context_of(registers).machine;
   for (const int lane : EachLane{active}) {
     const uint64_t address = operand<uint64_t>(instruction, registers, 1, lane);
     if (address == 0) continue;
     Storage* storage = machine.memory.find(address);
-    if (storage == nullptr || storage->address != address || !storage->from_device_heap) {
-      Finding finding = outside_global_memory(
-          {locate(*machine.context.warp, lane, step_of(instruction), "free"), address}, machine.memory);
-      finding.summary = finding.kind == Kind::use_after_free ? "second free of device heap memory"
-                                                             : "free of a pointer that malloc did not return";
-      machine.fail(Fault::illegal_address, std::move(finding));
-    }
-    machine.heap_used -= heap_cost(storage->size);
+    if (storage == nullptr || storage->address != address || !storage->from_device_heap)
+      machine.fail({.location = locate(*context_of(registers).warp, lane, step_of(instruction), "free"),
+                    .address = address,
+                    .frees = true});
+    machine.heap.used -= heap_cost(storage->size);
     machine.release(*storage, "free", HostSite::none);
   }
-  disarm_probe(machine.context);
-}
-
-}  // namespace
-
-const SystemCall* find_system_call(std::string_view name) {
-  static const std::vector<SystemCall> calls = {
-      {"vprintf", print, Type::u32, {Type::u64, Type::u64}},
-      {"__assertfail", fail_assertion, Type::u32, {Type::u64, Type::u64, Type::u32, Type::u64, Type::u64}},
-      {"malloc", allocate, Type::u64, {Type::u64}},
-      {"free", release, Type::u32, {Type::u64}},
-  };
-  const auto found = std::ranges::find(calls, name, &SystemCall::name);
-  return found == calls.end() ? nullptr : &*found;
+  disarm_probe(context_of(registers));
 }
 
 void sleep_for(const Instruction& instruction, Registers& registers, LaneMask active) {
   constexpr uint32_t kLongest = 1'000'000;
   Context& context = context_of(registers);
-  context.machine->cycles_before_turn +=
-      Machine::kCyclesPerNanosecond *
-      std::min(kLongest, operand<uint32_t>(instruction, registers, 0, first_lane(active)));
+  context.cycles_before_turn += Context::kCyclesPerNanosecond *
+                                std::min(kLongest, operand<uint32_t>(instruction, registers, 0, first_lane(active)));
   context.warp->probe.has_polled = true;
   context.must_reselect = context.wants_yield = true;
 }

@@ -2,9 +2,7 @@
 
 #include <cstring>
 
-#include "sim/check/bounds.h"
 #include "sim/exec/memory_limit.h"
-#include "sim/exec/spin.h"
 
 namespace simtcheck::sim {
 namespace {
@@ -16,22 +14,15 @@ struct Span {
   std::byte* data = nullptr;
 };
 
-Location location_of(const StreamOperation& operation) {
-  return {.action = std::string(operation.name), .actor = "the host", .host = operation.host};
-}
-
 Span reach(Machine& machine, const StreamOperation& operation, uint64_t address, uint64_t size, bool on_device,
            RangeEffect effect) {
   if (!on_device) return {.data = reinterpret_cast<std::byte*>(address)};  // NOLINT(performance-no-int-to-ptr)
   Storage* storage = machine.memory.find(address);
-  if (storage == nullptr || !storage->holds(address, size)) {
-    machine.fail(Fault::illegal_address,
-                 outside_global_memory({location_of(operation), address, size}, machine.memory));
-  }
+  if (storage == nullptr || !storage->holds(address, size)) machine.fail({locate(operation), address, size});
   const uint64_t offset = address - storage->address;
   storage->touch(offset, size, effect == RangeEffect::write);
-  machine.notify(&Observer::on_range, operation, *storage, offset, size, effect);
-  if (effect == RangeEffect::write) wake_watchers(machine, *storage, offset, size);
+  machine.observers.emit(RangeAccess{operation, *storage, offset, size, effect});
+  if (effect == RangeEffect::write) machine.watches.wake(*storage, offset, size);
   return {storage, offset, storage->data + offset};
 }
 
@@ -55,12 +46,8 @@ void run_copy(Machine& machine, const StreamOperation& operation, const Transfer
       DefinedBytes& defined = to.storage->defined;
       from.storage != nullptr ? defined.copy(to.offset, from.storage->defined, from.offset, transfer.width)
                               : defined.define(to.offset, transfer.width);
-    } else if (const auto computed = from.storage != nullptr
-                                         ? from.storage->defined.first_computed(from.offset, transfer.width)
-                                         : std::nullopt) {
-      const Taint taint = from.storage->defined.at(*computed).taint;
-      if (machine.uninitialized.is_new(taint, nullptr))
-        machine.uninitialized.report(taint, location_of(operation), "goes into a result that reaches the host");
+    } else if (from.storage != nullptr) {
+      machine.observers.emit(CopiedToHost{operation, *from.storage, from.offset, transfer.width});
     }
   }
 }
@@ -80,7 +67,7 @@ void run_fill(Machine& machine, const StreamOperation& operation, const Transfer
 void run_free(Machine& machine, const StreamOperation& operation, uint64_t address) {
   Storage* storage = machine.memory.find(address);
   if (storage == nullptr) return;  // It had no bytes.
-  machine.notify(&Observer::on_range, operation, *storage, 0, storage->size, RangeEffect::free);
+  machine.observers.emit(RangeAccess{operation, *storage, 0, storage->size, RangeEffect::free});
   machine.release(*storage, operation.name, operation.host);
 }
 

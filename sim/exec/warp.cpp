@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "sim/exec/block.h"
+
 namespace simtcheck::sim {
 
 LaneMask Warp::lanes_in(Path::State state) const {
@@ -50,8 +52,16 @@ void Warp::let_ahead(LaneMask leaders) {
   interrupted = false;
 }
 
+void Warp::disarm_probe() {
+  probe.armed = probe.reads_fresh = false;
+  probe.patience = SpinProbe::kFirstPatience;
+  ++block->unrest;
+  if (probe.watcher != nullptr && lanes_in(Path::State::parked) == 0)
+    probe.watcher->valid_from = ++probe.watcher->generation;
+}
+
 void clear_unset_registers(Frame& frame) {
-  frame.taints.clear();
+  frame.followed = false;
   for (const Register& unset : frame.routine->unset)
     std::memset(frame.registers.at<std::byte>(unset.slot), 0, row_size(unset.width));
 }

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "sim/decode/code.h"
-#include "sim/exec/register_taints.h"
 #include "sim/memory/storage.h"
 #include "sim/schedule/task.h"
 
@@ -20,7 +19,8 @@ struct Warp;
 // One call of a function by some lanes together.
 struct Frame {
   Registers registers{};
-  RegisterTaints taints;
+  bool followed = false;               // An observer wants to hear of each step. A new call is not followed.
+  std::unique_ptr<Attachment> taints;  // The checker's of undefined values.
   const Routine* routine = nullptr;
   Frame* caller = nullptr;
   const Step* call = nullptr;
@@ -108,6 +108,7 @@ struct Warp : Task {
   void change_state(Path::State from, Path::State to);
   // Holds back the running path's other lanes.
   void let_ahead(LaneMask leaders);
+  void disarm_probe();
 
   Block* block = nullptr;
   uint32_t index = 0;

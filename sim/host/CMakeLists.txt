@@ -1,5 +1,5 @@
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw)
-simtcheck_add_internal_library(simtcheck_host simtcheck_base simtcheck_binary simtcheck_exec simtcheck_journal
+simtcheck_add_internal_library(simtcheck_host simtcheck_base simtcheck_binary simtcheck_check simtcheck_journal
                                simtcheck_ptx simtcheck_text)
 target_link_libraries(simtcheck_host PRIVATE PkgConfig::libdw Threads::Threads)
 target_compile_options(simtcheck_host PRIVATE -O1)

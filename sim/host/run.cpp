@@ -4,6 +4,7 @@
 
 #include <cstdio>
 
+#include "sim/check/checks.h"
 #include "sim/text/text.h"
 
 namespace simtcheck::sim::host {
@@ -30,7 +31,7 @@ void Run::start(const Options& options) {
   owner_ = getpid();
   device_lost_ = false;
   if (!system_) {
-    system_ = std::make_unique<System>(*this);
+    system_ = std::make_unique<System>(*this, add_observers);
     on_first_start_();
   }
   system_->reset(options);

@@ -12,6 +12,7 @@ void GlobalMemory::reset(uint64_t seed, bool track_definedness) {
   std::erase_if(storages_, [](const auto& entry) { return entry.second->variable.empty(); });
   for (auto& [address, storage] : storages_) {
     storage->history.reset();
+    storage->stores.reset();
     storage->watches.reset();
     storage->pool.reset();
     storage->defined = {};

@@ -6,15 +6,11 @@
 #include <memory>
 #include <string_view>
 
+#include "sim/base/attachment.h"
 #include "sim/base/finding.h"
 #include "sim/ptx/syntax.h"
 
 namespace simtcheck::sim {
-
-// State that a checker keeps with a region or a block, and that goes when its owner does.
-struct Attachment {
-  virtual ~Attachment() = default;
-};
 
 struct Region {
   uint64_t address = 0;  // In its own space.
@@ -24,6 +20,13 @@ struct Region {
   std::string_view variable;  // Mangled. Empty for an allocation.
   HostSite allocated = HostSite::none;
   std::unique_ptr<Attachment> history;  // The race checker's.
+  std::unique_ptr<Attachment> stores;   // The memory model's.
+
+  // False for what only one thread sees, or none writes.
+  bool has_several_users() const { return space == ptx::Space::shared || space == ptx::Space::global; }
 };
+
+// Fills the finding's `variable`, `memory` and `allocated`.
+void describe_memory(Finding& finding, const Region& region, uint64_t offset);
 
 }  // namespace simtcheck::sim

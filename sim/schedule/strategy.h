@@ -1,4 +1,4 @@
-// The policies. A strategy need not be fair: the scheduler bounds how long it has its way.
+// A strategy makes a run's departures from the serial schedule. A new one is a new file.
 #pragma once
 
 #include <cstdint>
@@ -6,41 +6,50 @@
 #include <optional>
 
 #include "sim/base/lanes.h"
+#include "sim/base/outcome.h"
 #include "sim/schedule/task.h"
 
 namespace simtcheck::sim {
 
-// The one source of a schedule's random numbers. They are the same on every platform.
-class Dice {
- public:
-  explicit Dice(uint64_t seed);
-  ~Dice();
+// A point in a warp's life, as a Choice names it.
+struct Moment {
+  WarpName warp;
+  uint64_t step = 0;
+};
 
-  uint32_t below(uint32_t bound);
-  bool one_in(uint32_t odds) { return below(odds) == 0; }
-  // From 1 to `most`, with each power of two as likely as the next.
-  uint32_t any_scale(uint32_t most);
-
- private:
-  struct Engine;
-  std::unique_ptr<Engine> engine_;
+// Where the next task must be picked. Unless it blocked, the task that ran last is the last of `ready.warps`.
+struct Crossroads {
+  const ReadyTasks& ready;
+  Moment last;
+  Stop stop;
+  size_t serial;  // What the serial schedule would pick.
 };
 
 class Strategy {
  public:
   virtual ~Strategy() = default;
 
-  // An index into `ready`. Unless it blocked, the task that ran last is the last of `ready.warps`.
-  virtual size_t pick(const ReadyTasks& ready, Stop stop) = 0;
-  // How many visible operations the picked warp gets: at least one.
-  virtual uint32_t quantum() = 0;
+  // An index into `at.ready`.
+  virtual size_t pick(const Crossroads& at) = 0;
+  // How many visible operations the picked warp gets. It may be 0 only for one that has just been created.
+  virtual uint32_t quantum(const Task& warp, bool is_new) = 0;
   // Which of a preempted warp's running lanes go ahead of the rest.
-  virtual std::optional<LaneMask> split(LaneMask /*running*/) { return std::nullopt; }
+  virtual std::optional<LaneMask> split(const Moment& /*at*/, LaneMask /*running*/) { return std::nullopt; }
+  // How many stores back a strong load looks, where the memory model allows the latest `allowed`.
+  virtual uint32_t stale_age(const Moment& at, uint32_t allowed) = 0;
+
+  // The scheduler bounds how long one that is not fair has its way.
+  virtual bool is_fair() const { return true; }
+  // Whether a turn that runs out before a plain access may go on, so as to end at an atomic or a fence. Between those,
+  // the order of threads does not matter unless they race, and the race checker needs no help.
+  virtual bool skips_plain_accesses() const { return false; }
+  virtual void summarise(Outcome& /*outcome*/) const {}
 };
 
 // Consecutive seeds go round the policies, so that a short run of seeds tries each.
-Policy policy_for(uint64_t seed);
-// Null for the serial policy.
-std::unique_ptr<Strategy> make_strategy(Policy policy, Dice& dice);
+Policy policy_of(const Schedule& schedule);
+// Null for the serial schedule itself.
+std::unique_ptr<Strategy> make_strategy(const Options& options);
+std::unique_ptr<Strategy> make_replay(const std::vector<Choice>& choices);
 
 }  // namespace simtcheck::sim

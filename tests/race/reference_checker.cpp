@@ -47,7 +47,8 @@ ReferenceChecker::Event ReferenceChecker::next(uint32_t actor) { return {actor, 
 
 // ---- Streams ----
 
-void ReferenceChecker::on_operation_start(const StreamOperation& operation) {
+void ReferenceChecker::on(const OperationStarted& event) {
+  const auto& [operation] = event;
   Clock clock;
   for (const auto& [number, earlier] : operations_) {
     if (operation.after[earlier.info.stream] > earlier.info.sequence) clock.join(earlier.clock);
@@ -55,7 +56,8 @@ void ReferenceChecker::on_operation_start(const StreamOperation& operation) {
   operations_[operation.number] = {operation, clock};
 }
 
-void ReferenceChecker::on_operation_end(const StreamOperation& operation) {
+void ReferenceChecker::on(const OperationEnded& event) {
+  const auto& [operation] = event;
   Clock& clock = operations_.at(operation.number).clock;
   for (const auto& [identity, block] : blocks_) {
     if (block.operation != operation.number) continue;
@@ -66,8 +68,8 @@ void ReferenceChecker::on_operation_end(const StreamOperation& operation) {
   }
 }
 
-void ReferenceChecker::on_range(const StreamOperation& operation, Region& region, uint64_t offset, uint64_t size,
-                                RangeEffect effect) {
+void ReferenceChecker::on(const RangeAccess& event) {
+  const auto& [operation, region, offset, size, effect] = event;
   Clock& clock = operations_.at(operation.number).clock;
   const Access access{next(actors_++), static_cast<uint32_t>(operation.host), effect != RangeEffect::read};
   clock.join(access.event);
@@ -76,7 +78,8 @@ void ReferenceChecker::on_range(const StreamOperation& operation, Region& region
 
 // ---- Barriers ----
 
-void ReferenceChecker::on_block_start(BlockIdentity& identity) {
+void ReferenceChecker::on(const BlockStarted& event) {
+  const auto& [identity] = event;
   Block& block = blocks_[&identity] = {actors_++, identity.launch->number};
   for (uint32_t index = 0; index < identity.threads; ++index) block.threads[index].warp = index / kWarpSize;
 }
@@ -98,7 +101,8 @@ std::vector<ReferenceChecker::Thread*> ReferenceChecker::threads_of(const Thread
   return found;
 }
 
-void ReferenceChecker::on_exit(const Threads& threads) {
+void ReferenceChecker::on(const Exited& event) {
+  const auto& [threads] = event;
   std::map<uint32_t, Thread>& all = blocks_.at(threads.block).threads;
   for (int lane : EachLane{threads.lanes}) {
     const uint32_t index = threads.warp * kWarpSize + lane;
@@ -112,7 +116,8 @@ void ReferenceChecker::meet(const std::vector<Thread*>& threads, Knowledge all) 
   for (Thread* thread : threads) thread->join(all);
 }
 
-void ReferenceChecker::on_warp_sync(const Threads& threads) {
+void ReferenceChecker::on(const WarpSynced& event) {
+  const auto& [threads] = event;
   std::vector<Thread*> meeting = threads_of(threads);
   std::vector<Thread*> warp;
   size_t live = 0;
@@ -124,12 +129,13 @@ void ReferenceChecker::on_warp_sync(const Threads& threads) {
   meet(live == meeting.size() ? warp : meeting, {});
 }
 
-void ReferenceChecker::on_barrier_arrive(const Threads& threads, uint32_t barrier) {
+void ReferenceChecker::on(const BarrierSignalled& event) {
+  const auto& [threads, barrier] = event;
   for (const Thread* thread : threads_of(threads)) blocks_.at(threads.block).barriers[barrier].join(*thread);
 }
 
-void ReferenceChecker::on_barrier_complete(BlockIdentity& identity, uint32_t barrier, std::span<const LaneMask> waiting,
-                                           bool whole_block) {
+void ReferenceChecker::on(const BarrierCompleted& event) {
+  const auto& [identity, barrier, waiting, whole_block] = event;
   Block& block = blocks_.at(&identity);
   std::vector<Thread*> meeting;
   for (uint32_t warp = 0; warp < waiting.size(); ++warp) {
@@ -142,36 +148,34 @@ void ReferenceChecker::on_barrier_complete(BlockIdentity& identity, uint32_t bar
   block.barriers.erase(barrier);
 }
 
-void ReferenceChecker::on_mbarrier_arrive(const Threads& threads, uint64_t mbarrier) {
-  for (const Thread* thread : threads_of(threads)) blocks_.at(threads.block).arrived[mbarrier].join(*thread);
+void ReferenceChecker::on(const MbarrierUsed& event) {
+  using Type = MbarrierUsed::Type;
+  Block& block = blocks_.at(event.threads.block);
+  Knowledge& arrived = block.arrived[event.mbarrier];
+  if (event.type == Type::complete) return block.completed[event.mbarrier].join(arrived);
+  for (Thread* thread : threads_of(event.threads)) {
+    if (event.type == Type::arrive) arrived.join(*thread);
+    if (event.type == Type::copies_arrive) arrived.known.join(thread->last_copy);
+    if (event.type == Type::wait) thread->join(block.completed[event.mbarrier]);
+  }
 }
 
-void ReferenceChecker::on_mbarrier_complete(BlockIdentity& identity, uint64_t mbarrier) {
-  Block& block = blocks_.at(&identity);
-  block.completed[mbarrier].join(block.arrived[mbarrier]);
-}
-
-void ReferenceChecker::on_mbarrier_wait(const Threads& threads, uint64_t mbarrier) {
-  for (Thread* thread : threads_of(threads)) thread->join(blocks_.at(threads.block).completed[mbarrier]);
-}
-
-void ReferenceChecker::on_async_commit(const Threads& threads, bool /*bulk*/) {
+void ReferenceChecker::on(const CopiesCommitted& event) {
+  const auto& [threads, bulk] = event;
   for (Thread* thread : threads_of(threads)) thread->copy_groups.push_back(thread->last_copy);
 }
 
-void ReferenceChecker::on_async_wait(const Threads& threads, bool /*bulk*/, uint32_t groups_left) {
+void ReferenceChecker::on(const CopiesAwaited& event) {
+  const auto& [threads, bulk, groups_left] = event;
   for (Thread* thread : threads_of(threads)) {
     for (size_t i = 0; i + groups_left < thread->copy_groups.size(); ++i) thread->known.join(thread->copy_groups[i]);
   }
 }
 
-void ReferenceChecker::on_async_arrive(const Threads& threads, uint64_t mbarrier) {
-  for (Thread* thread : threads_of(threads)) blocks_.at(threads.block).arrived[mbarrier].known.join(thread->last_copy);
-}
-
 // ---- Release and acquire ----
 
-void ReferenceChecker::on_fence(const Threads& threads, const Site& site) {
+void ReferenceChecker::on(const Fenced& event) {
+  const auto& [threads, site] = event;
   for (Thread* thread : threads_of(threads)) {
     if (acquiring(site)) thread->known.join(thread->pending.block);
     if (acquiring(site) && wide(site)) thread->known.join(thread->pending.device);
@@ -246,7 +250,7 @@ void ReferenceChecker::touch(Place place, uint64_t size, const Access& access, c
   }
 }
 
-void ReferenceChecker::on_access(const WarpAccess& access) {
+void ReferenceChecker::on(const WarpAccess& access) {
   std::vector<std::byte> memory(access.region->data, access.region->data + access.region->size);
   const std::vector<Thread*> threads = threads_of(access.threads);
   size_t index = 0;

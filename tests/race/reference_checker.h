@@ -9,11 +9,12 @@
 #include <tuple>
 #include <vector>
 
-#include "sim/check/events.h"
+#include "sim/base/events.h"
+#include "sim/memory/region.h"
 
 namespace simtcheck::sim {
 
-class ReferenceChecker final : public Observer {
+class ReferenceChecker {
  public:
   // The `source.line` or `host` of each earlier access that a later one has raced with.
   std::set<uint32_t> rivals;
@@ -21,25 +22,20 @@ class ReferenceChecker final : public Observer {
   std::set<uint32_t> optional_rivals;
   bool saw_forbidden_load = false;
 
-  void on_operation_start(const StreamOperation& operation) override;
-  void on_operation_end(const StreamOperation& operation) override;
-  void on_range(const StreamOperation& operation, Region& region, uint64_t offset, uint64_t size,
-                RangeEffect effect) override;
-  void on_block_start(BlockIdentity& block) override;
-  void on_exit(const Threads& threads) override;
-  // A strong load's `values` are what the fast checker let it see.
-  void on_access(const WarpAccess& access) override;
-  void on_fence(const Threads& threads, const Site& site) override;
-  void on_warp_sync(const Threads& threads) override;
-  void on_barrier_arrive(const Threads& threads, uint32_t barrier) override;
-  void on_barrier_complete(BlockIdentity& block, uint32_t barrier, std::span<const LaneMask> waiting,
-                           bool whole_block) override;
-  void on_mbarrier_arrive(const Threads& threads, uint64_t mbarrier) override;
-  void on_mbarrier_complete(BlockIdentity& block, uint64_t mbarrier) override;
-  void on_mbarrier_wait(const Threads& threads, uint64_t mbarrier) override;
-  void on_async_commit(const Threads& threads, bool bulk) override;
-  void on_async_wait(const Threads& threads, bool bulk, uint32_t groups_left) override;
-  void on_async_arrive(const Threads& threads, uint64_t mbarrier) override;
+  void on(const OperationStarted& event);
+  void on(const OperationEnded& event);
+  void on(const RangeAccess& event);
+  void on(const BlockStarted& event);
+  void on(const Exited& event);
+  void on(const WarpSynced& event);
+  void on(const BarrierSignalled& event);
+  void on(const BarrierCompleted& event);
+  void on(const CopiesCommitted& event);
+  void on(const CopiesAwaited& event);
+  void on(const Fenced& event);
+  void on(const MbarrierUsed& event);
+  // A strong load's `values` are what the ordering let it see.
+  void on(const WarpAccess& access);
 
  private:
   struct Event {

@@ -1,6 +1,7 @@
 #include "tests/race/trace_machine.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "sim/check/race/race_checker.h"
+#include "sim/order/ordering.h"
 #include "tests/race/reference_checker.h"
 
 namespace simtcheck::sim {
@@ -48,7 +50,7 @@ struct Memory {
   Region region;
 };
 
-class Machine final : FindingSink, StaleChooser {
+class Machine final : FindingSink, order::StaleChooser {
  public:
   explicit Machine(uint64_t mix) : dice_(mix) {
     // Leaving out some kinds of event makes long chains of the others likely.
@@ -121,10 +123,11 @@ class Machine final : FindingSink, StaleChooser {
   Memory& shared() { return shared_[stream_ * kMostBlocks + block_]; }
   Scope some_scope() { return dice_.below(4) < narrow_odds_ ? Scope::block : Scope::device; }
 
-  template <class... Parameters, class... Arguments>
-  void emit(void (Observer::*event)(Parameters...), Arguments&&... arguments) {
-    ((*fast_).*event)(arguments...);
-    (reference_.*event)(arguments...);
+  template <class Event>
+  void emit(const Event& event) {
+    if constexpr (requires { ordering_.on(event); }) ordering_.on(event);
+    if constexpr (requires { fast_.on(event); }) fast_.on(event);
+    if constexpr (requires { reference_.on(event); }) reference_.on(event);
   }
 
   template <class... Arguments>
@@ -195,17 +198,17 @@ class Machine final : FindingSink, StaleChooser {
     operation.has_strong_loads = !dice_.one_in(5);
     log("operation {} after {}, ordering {}", operation.sequence, fmt::join(operation.after, ","),
         operation.has_ordering);
-    emit(&Observer::on_operation_start, operation);
+    emit(OperationStarted{operation});
     return operation;
   }
 
   void end_operation(const StreamOperation& operation) {
-    emit(&Observer::on_operation_end, operation);
+    emit(OperationEnded{operation});
     ++stream().after[stream_];
     if (!dice_.one_in(3)) return;
     log("the host waits for the stream");
     for (Stream& other : streams_) wait_for(other, stream());
-    emit(&Observer::on_settled, stream().after);
+    emit(Settled{stream().after});
   }
 
   static void wait_for(Stream& waiting, const Stream& other) {
@@ -217,14 +220,14 @@ class Machine final : FindingSink, StaleChooser {
     for (uint32_t index = 0; index < blocks_in_launch_; ++index) {
       BlockIdentity& identity = identities_.emplace_back(BlockIdentity{&operation, index, kWarps * kWarpSize});
       stream().blocks.push_back({&identity});
-      emit(&Observer::on_block_start, identity);
-      for (uint32_t warp = 0; warp < kWarps; ++warp) emit(&Observer::on_exit, Threads{&identity, warp, ~kLanes});
+      emit(BlockStarted{identity});
+      for (uint32_t warp = 0; warp < kWarps; ++warp) emit(Exited{Threads{&identity, warp, ~kLanes}});
     }
   }
 
   void end_launch() {
     log("the launch ends");
-    for (const Block& ending : stream().blocks) emit(&Observer::on_block_end, *ending.identity);
+    for (const Block& ending : stream().blocks) emit(BlockEnded{*ending.identity});
     end_operation(*stream().launch);
     stream().launch.reset();
     stream().blocks.clear();
@@ -234,7 +237,7 @@ class Machine final : FindingSink, StaleChooser {
     const uint64_t size = 1 + dice_.below(kBytes - offset);
     const RangeEffect effect = dice_.pick({RangeEffect::read, RangeEffect::write});
     log("copy {} bytes at {}, effect {}", size, offset, static_cast<int>(effect));
-    emit(&Observer::on_range, copy, global_.region, offset, size, effect);
+    emit(RangeAccess{copy, global_.region, offset, size, effect});
     end_operation(copy);
   }
 
@@ -299,7 +302,8 @@ class Machine final : FindingSink, StaleChooser {
     access.values = has_values ? values.data() : nullptr;
     access.before = at.effect == Effect::update ? before.data() : nullptr;
     if (at.effect == Effect::update) memory.bytes = after;
-    emit(&Observer::on_access, access);
+    ordering_.place(access, *this);
+    emit(access);
     memory.bytes = after;
   }
 
@@ -353,8 +357,10 @@ class Machine final : FindingSink, StaleChooser {
     address.fill(memory.region.address + offset);
     const Threads first{threads_.block, threads_.warp, std::bit_floor(block().live[threads_.warp])};
     const Site& at = site({.effect = Effect::write, .size = 4});
-    fast_->on_recycled(memory.region, offset, 4);
-    for (int i = 0; i < 2100; ++i) fast_->on_access({&at, first, &memory.region, address.data(), true});
+    WarpAccess store{&at, first, &memory.region, address.data(), true};
+    ordering_.place(store, *this);
+    for (int i = 0; i < 2100; ++i) fast_.on(store);
+    reference_.on(store);
   }
 
   void async_copy() {
@@ -369,55 +375,53 @@ class Machine final : FindingSink, StaleChooser {
     const Order order = dice_.pick({Order::sc, Order::acq_rel, Order::acq_rel, Order::acquire, Order::release});
     const Site& at = site({.order = order, .scope = some_scope()});
     log("fence order {} scope {}", static_cast<int>(at.order), static_cast<int>(at.scope));
-    emit(&Observer::on_fence, threads_, at);
+    emit(Fenced{threads_, at});
   }
 
   void sync_warp() {
     if (dice_.one_in(2)) threads_.lanes = block().live[threads_.warp];
     log("syncwarp");
-    emit(&Observer::on_warp_sync, threads_);
+    emit(WarpSynced{threads_});
   }
 
   void sync_block() {
     log("syncthreads");
-    emit(&Observer::on_barrier_complete, *threads_.block, 0U, std::span<const LaneMask>(block().live), true);
+    emit(BarrierCompleted{*threads_.block, 0U, std::span<const LaneMask>(block().live), true});
   }
 
   void named_barrier() {
     const uint32_t barrier = 1 + dice_.below(2);
     if (dice_.one_in(2)) {
       log("arrive at barrier {}", barrier);
-      return emit(&Observer::on_barrier_arrive, threads_, barrier);
+      return emit(BarrierSignalled{threads_, barrier});
     }
     std::array<LaneMask, kWarps> waiting = block().live;
     waiting[threads_.warp] = threads_.lanes;
     if (dice_.one_in(2)) waiting[1 - threads_.warp] = 0;
     log("barrier {} completes for {:04b}", barrier, fmt::join(waiting, ","));
-    emit(&Observer::on_barrier_complete, *threads_.block, barrier, std::span<const LaneMask>(waiting), false);
+    emit(BarrierCompleted{*threads_.block, barrier, std::span<const LaneMask>(waiting), false});
   }
 
   void mbarrier() {
     const uint64_t address = dice_.pick({8, 8, 16});
     const uint32_t kind = dice_.below(4);
     log("mbarrier {}: {}", address, std::array{"arrive", "copies arrive", "wait", "wait"}[kind]);
-    emit(kind == 0   ? &Observer::on_mbarrier_arrive
-         : kind == 1 ? &Observer::on_async_arrive
-                     : &Observer::on_mbarrier_wait,
-         threads_, address);
+    using Type = MbarrierUsed::Type;
+    emit(MbarrierUsed{kind == 0 ? Type::arrive : kind == 1 ? Type::copies_arrive : Type::wait, threads_, address});
     if (dice_.one_in(2)) return;
     log("mbarrier {} completes", address);
-    emit(&Observer::on_mbarrier_complete, *threads_.block, address);
+    emit(MbarrierUsed{Type::complete, threads_, address});
   }
 
   void async_group() {
     if (!dice_.one_in(3)) {
       log("commit");
-      emit(&Observer::on_async_commit, threads_, false);
+      emit(CopiesCommitted{threads_, false});
     }
     if (dice_.one_in(3)) return;
     const uint32_t left = dice_.pick({0, 0, 1, 2});
     log("wait for all but {} groups", left);
-    emit(&Observer::on_async_wait, threads_, false, left);
+    emit(CopiesAwaited{threads_, false, left});
   }
 
   void exit() {
@@ -425,7 +429,7 @@ class Machine final : FindingSink, StaleChooser {
     if (threads_.lanes == 0) return;
     log("exit");
     block().live[threads_.warp] &= ~threads_.lanes;
-    emit(&Observer::on_exit, threads_);
+    emit(Exited{threads_});
   }
 
   Dice dice_;
@@ -436,7 +440,8 @@ class Machine final : FindingSink, StaleChooser {
   std::deque<Step> agenda_;
   Shape data_;
   Shape flag_;
-  std::unique_ptr<Observer> fast_ = make_race_checker(*this, *this);
+  order::Ordering ordering_;
+  race::RaceChecker fast_{*this, ordering_.timeline()};
   ReferenceChecker reference_;
   std::array<Stream, kStreams> streams_;
   std::deque<BlockIdentity> identities_;

@@ -8,10 +8,17 @@
 #include <cstdlib>
 #include <utility>
 
-#include "sim/check/events.h"
-#include "sim/check/race/stamp.h"
+#include "sim/base/events.h"
+#include "sim/memory/region.h"
+#include "sim/order/block_order.h"
+#include "sim/order/span.h"
 
 namespace simtcheck::sim::race {
+
+using order::BlockOrder;
+using order::Operation;
+using order::Span;
+using order::Timeline;
 
 enum class Use : uint8_t {
   write,
@@ -46,14 +53,6 @@ constexpr Uses rivals_of(Use use) {
                                                        : 0;
   return opposed & (kPlain | kNarrow | in_lockstep);
 }
-
-// Bytes of a region.
-struct Span {
-  int64_t begin = 0;
-  int64_t end = 0;
-
-  Span operator&(const Span& other) const { return {std::max(begin, other.begin), std::min(end, other.end)}; }
-};
 
 constexpr int64_t kWordSize = 4;
 

@@ -4,7 +4,7 @@
 #include <bitset>
 #include <cstring>
 
-#include "sim/check/race/stamp.h"
+#include "sim/base/stamp.h"
 
 namespace simtcheck::sim::race {
 namespace {

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "sim/check/events.h"
+#include "sim/base/events.h"
+#include "sim/memory/region.h"
 
 namespace simtcheck::sim::race {
 

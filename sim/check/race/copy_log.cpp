@@ -26,10 +26,6 @@ void CopyLog::add(const std::shared_ptr<Operation>& copy, Span bytes, RangeEffec
   track->pieces.emplace(bytes.end, Piece{bytes.begin, copy});
 }
 
-void CopyLog::erase(Span bytes) {
-  for (Track& track : tracks_) track.erase(bytes);
-}
-
 void CopyLog::forget_dead(const Timeline& timeline) {
   std::erase_if(tracks_, [&](const Track& track) { return timeline.is_dead(*track.last); });
 }

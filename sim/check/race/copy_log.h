@@ -6,14 +6,13 @@
 #include <vector>
 
 #include "sim/check/race/access.h"
-#include "sim/check/race/timeline.h"
+#include "sim/order/timeline.h"
 
 namespace simtcheck::sim::race {
 
 class CopyLog {
  public:
   void add(const std::shared_ptr<Operation>& copy, Span bytes, RangeEffect effect);
-  void erase(Span bytes);
   void forget_dead(const Timeline& timeline);
   bool all_precede(const Operation& later) const;
 

@@ -20,7 +20,6 @@ void History::welcome(const BlockOrder& block, uint64_t visitor) {
     // A barrier does not end the copies in flight.
     if (!has_async_ || is_new) clear();
     if (is_new && !clashes.empty()) clashes.clear();
-    if (!locations.empty()) locations.clear();
   } else {
     enter(block.launch());
   }
@@ -31,7 +30,6 @@ void History::enter(const Operation& operation) {
   visitor_ = 0;
   const BlockId newest = *std::max_element(newest_.begin(), newest_.end());
   if (newest != 0 && newest < timeline_.first_live_block()) clear();
-  if (locations.newest() < timeline_.first_live_block()) locations.clear();
   copies.forget_dead(timeline_);
   has_unordered_copies_ = !copies.all_precede(operation);
   live_ = 0;
@@ -97,12 +95,6 @@ void History::flush() {
   run_log_.clear();
   logged_ = 0;
   in_shadow_ = true;
-}
-
-void History::forget(Span bytes) {
-  flush();
-  shadow_.erase(bytes);
-  copies.erase(bytes);
 }
 
 void History::clear() {

@@ -7,12 +7,11 @@
 #include <array>
 #include <vector>
 
-#include "sim/check/race/block_order.h"
 #include "sim/check/race/claims.h"
 #include "sim/check/race/clashes.h"
 #include "sim/check/race/copy_log.h"
-#include "sim/check/race/locations.h"
 #include "sim/check/race/shadow.h"
+#include "sim/order/block_order.h"
 
 namespace simtcheck::sim::race {
 
@@ -20,8 +19,7 @@ class History final : public Attachment {
  public:
   History(const Timeline& timeline, const Region& region);
   static History& of(Region& region, const Timeline& timeline) {
-    if (!region.history) region.history = std::make_unique<History>(timeline, region);
-    return static_cast<History&>(*region.history);
+    return attached<History>(region.history, timeline, region);
   }
 
   // Comes before each access. It forgets what nothing can race with any more.
@@ -53,12 +51,10 @@ class History final : public Attachment {
     in_shadow_ = true;
     shadow_.add(run, Circumstances::in(block.launch(), &block));
   }
-  void forget(Span bytes);
 
   BlockId synchronises_block = 0;  // Shared memory: the last block to acquire or release through it.
   Clashes clashes;
   CopyLog copies;
-  Locations locations;
 
  private:
   void note(const Access& access) {

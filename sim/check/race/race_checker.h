@@ -1,4 +1,4 @@
-// The race checker and the weak memory model. docs/races.md has the rules in full.
+// The race checker. docs/races.md has the rules in full.
 //
 // Rule: two accesses race if they overlap, one writes, they are not morally strong, and neither comes before the
 // other in the PTX memory model's causality order.
@@ -6,14 +6,25 @@
 // access is forgotten once a later one stands for it.
 #pragma once
 
-#include <memory>
-
 #include "sim/base/finding_sink.h"
-#include "sim/check/events.h"
+#include "sim/check/race/race_search.h"
 
-namespace simtcheck::sim {
+namespace simtcheck::sim::race {
 
-// One for each run. It takes over `Region::history` and `BlockIdentity::ordering`, which must be empty at first.
-std::unique_ptr<Observer> make_race_checker(FindingSink& findings, StaleChooser& chooser);
+// It keeps `Region::history`, and reads the places that the ordering gave the accesses.
+class RaceChecker {
+ public:
+  RaceChecker(FindingSink& findings, const Timeline& timeline) : timeline_(timeline), reporter_(findings) {}
 
-}  // namespace simtcheck::sim
+  void on(const RangeAccess& access);
+  void on(const WarpAccess& access);
+  void on(const BulkAccess& bulk);
+
+ private:
+  Scene scene_of(Region& region) { return {timeline_, reporter_, region, History::of(region, timeline_)}; }
+
+  const Timeline& timeline_;
+  RaceReporter reporter_;
+};
+
+}  // namespace simtcheck::sim::race

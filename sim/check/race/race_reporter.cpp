@@ -1,6 +1,6 @@
 #include "sim/check/race/race_reporter.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <string>
@@ -73,7 +73,7 @@ std::string advise_on_acquire(const Race& race) {
 
 std::string advise_across_blocks(const Race& race) {
   if (is_pending(race, BlockOrder::pending_device)) return advise_on_acquire(race);
-  const Signal& signal = race.block->last_signal;
+  const order::Signal& signal = race.block->last_signal;
   const std::string advice = fmt::format("missing: a release after {} and an acquire before {}, at device scope. ",
                                          the_earlier(race), the_later(race));
   if (signal.load == nullptr) {

@@ -6,7 +6,7 @@
 
 #include "sim/base/finding_sink.h"
 #include "sim/check/race/access.h"
-#include "sim/check/race/block_order.h"
+#include "sim/order/block_order.h"
 
 namespace simtcheck::sim::race {
 

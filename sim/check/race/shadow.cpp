@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "sim/base/refused.h"
-#include "sim/check/race/block_order.h"
+#include "sim/order/block_order.h"
 
 namespace simtcheck::sim::race {
 namespace {
@@ -171,10 +171,6 @@ void Shadow::observe(Access access) {
       });
     });
   });
-}
-
-void Shadow::erase(Span bytes) {
-  for (HeadTable& heads : heads_) heads.erase(bytes);
 }
 
 void Shadow::clear() {

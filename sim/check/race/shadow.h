@@ -13,9 +13,6 @@
 
 namespace simtcheck::sim::race {
 
-class BlockOrder;
-struct Operation;
-
 enum class Chain : uint8_t {
   write,         // The latest for each byte.
   strong_write,  // The same. Coherence and observation order the earlier ones before whatever follows it.
@@ -67,7 +64,6 @@ class Shadow {
 
   // The access must have been checked against all that is here.
   void add(const Access& access, const Circumstances& circumstances);
-  void erase(Span bytes);
   void clear();
 
   // Spares a block from walking a long chain twice, once it has found that it comes after all of it.

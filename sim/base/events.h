@@ -1,0 +1,145 @@
+// What threads and streams do, in the terms of the memory model. sim/exec/events.h has the events that show the
+// interpreter's own state.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "sim/base/attachment.h"
+#include "sim/base/operation.h"
+#include "sim/base/site.h"
+#include "sim/base/stamp.h"
+
+namespace simtcheck::sim {
+
+struct Region;
+
+struct BlockIdentity {
+  const StreamOperation* launch = nullptr;  // Valid until its OperationEnded.
+  uint64_t index = 0;                       // Linear, in the grid.
+  uint32_t threads = 0;
+  std::unique_ptr<Attachment> ordering;  // See sim/order/block_order.h.
+};
+
+struct Threads {
+  BlockIdentity* block;
+  uint32_t warp;
+  LaneMask lanes;
+};
+
+// ---- Streams ----
+
+struct OperationStarted {
+  const StreamOperation& operation;
+};
+struct OperationEnded {
+  const StreamOperation& operation;
+};
+// Every operation that has not started, or is not submitted yet, comes after this clock.
+struct Settled {
+  const StreamClock& clock;
+};
+// All memory but the variables is gone, and so is all work.
+struct DeviceReset {};
+
+enum class RangeEffect : uint8_t { read, write, free };
+
+// A copy, memset or free, all at once between its start and end. A freed region is gone afterwards.
+struct RangeAccess {
+  const StreamOperation& operation;
+  Region& region;
+  uint64_t offset;
+  uint64_t size;
+  RangeEffect effect;
+};
+
+// ---- Threads ----
+
+struct BlockStarted {
+  BlockIdentity& block;
+};
+struct BlockEnded {
+  BlockIdentity& block;
+};
+struct Exited {
+  Threads threads;
+};
+
+// The lanes of one instruction that fall in one region, in bounds and aligned. They take effect in lane order.
+// Shared regions belong to one block, and are reused with their attachments after it ends.
+struct WarpAccess {
+  const Site* site;
+  Threads threads;
+  Region* region;
+  const uint64_t* address;  // By lane. Less region->address, it is the offset.
+  bool contiguous;          // The lanes have no gaps, and each starts where the one before ends.
+  // By lane, `site->size` bytes each; null for an async access.
+  // A plain read has neither. A strong read has `values`.
+  // A write has `values` and is announced before memory changes. An update has both, and is announced after.
+  std::byte* values;
+  const std::byte* before;
+  // The ordering fills these in, for shared and global memory.
+  Stamp stamp;
+  LaneMask stale = 0;  // The lanes of a strong read that did not see the latest store.
+};
+
+// The shared or global side of a bulk copy by one lane, in flight until its mbarrier's phase or its bulk group ends.
+struct BulkAccess {
+  const Site* site;
+  Threads thread;
+  Region* region;
+  uint64_t offset;
+  uint64_t size;
+  uint64_t mbarrier;  // Its shared address, or 0 for the thread's bulk group.
+  Stamp stamp;
+};
+
+// ---- Synchronisation ----
+
+struct Fenced {
+  Threads threads;
+  const Site& site;
+};
+// bar.warp.sync. Shuffles and votes order nothing.
+struct WarpSynced {
+  Threads threads;
+};
+// bar.arrive: the threads release to the barrier and go on.
+struct BarrierSignalled {
+  Threads threads;
+  uint32_t barrier;
+};
+struct BarrierCompleted {
+  BlockIdentity& block;
+  uint32_t barrier;
+  std::span<const LaneMask> waiting;  // For each warp.
+  bool whole_block;                   // That is every thread that has not exited.
+};
+
+// An arrival releases to the current phase, and a wait that succeeds acquires all completed phases.
+struct MbarrierUsed {
+  enum class Type : uint8_t {
+    init,  // Also announced as an access.
+    arrive,
+    copies_arrive,  // The threads' earlier cp.async copies are over when the current phase is.
+    complete,       // The threads have ended the phase.
+    wait,
+  };
+  Type type;
+  Threads threads;
+  uint64_t mbarrier;  // Its shared address.
+};
+
+// Async copies move their data when issued; only the ordering knows that they are still in flight.
+struct CopiesCommitted {
+  Threads threads;
+  bool bulk;
+};
+struct CopiesAwaited {
+  Threads threads;
+  bool bulk;
+  uint32_t groups_left;
+};
+
+}  // namespace simtcheck::sim

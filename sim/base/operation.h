@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "sim/base/finding.h"
+#include "sim/base/stream_clock.h"
+
+namespace simtcheck::sim {
+
+// A launch, copy, memset, free or host function. One `after` another is ordered after all that the other did.
+struct StreamOperation {
+  uint32_t number = 0;  // Dense, in the order of submission.
+  uint32_t stream = 0;
+  uint32_t sequence = 0;  // It is over for every clock with clock[stream] > sequence.
+  StreamClock after;
+  std::string_view name;  // The kernel's, mangled, or the runtime function's. It lives as long as the simulator.
+  HostSite host = HostSite::none;
+  bool is_kernel = false;
+  std::array<uint32_t, 3> grid{};
+  std::array<uint32_t, 3> block{};
+  bool checked = true;  // An unchecked kernel still synchronises others, but its accesses are never reported.
+  // True if the kernel or its callees may run one of these:
+  bool has_strong_loads = false;  // An atomic or volatile load, not counting read-modify-writes.
+  bool has_ordering = false;      // A fence, an acquire or a release.
+};
+
+std::string block_name(const StreamOperation& launch, uint64_t block);
+// "block (2,0,0) thread (0,0,0)"
+std::string thread_name(const StreamOperation& launch, uint64_t block, uint32_t thread);
+// An operation that is no launch, as a party to a finding.
+Location locate(const StreamOperation& operation);
+
+}  // namespace simtcheck::sim

@@ -1,0 +1,127 @@
+// Rule: a launch hangs if none of its threads can run and nothing queued can change that, or if it passes a step
+// budget. Blind spot: the kernel's register count is not known, so more blocks may fit here than on the hardware.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sim/check/checks.h"
+#include "sim/exec/barriers.h"
+#include "sim/exec/collectives.h"
+
+namespace simtcheck::sim {
+namespace {
+
+// The threads that are stuck at one instruction.
+struct Waiters {
+  const Warp* warp;
+  const Path* path;  // The first of them.
+  const Step* step;
+  uint64_t threads = 0;
+};
+
+std::string action_of(const Warp& warp, const Path& path) {
+  switch (path.state) {
+    case Path::State::parked:
+      return path.poll->flow == Flow::latch ? "loops for ever" : "spins on memory that no longer changes";
+    case Path::State::at_collective: {
+      const LaneMask awaited = awaited_lanes(warp, path);
+      return awaited != 0 ? fmt::format("waits at a warp collective for the lanes {:#010x}", awaited)
+                          : "waits at a warp collective whose lanes give different masks";
+    }
+    case Path::State::at_barrier:
+      return fmt::format("waits at barrier {} for the rest of its warp", barrier_of(path));
+    default: {
+      const Barrier& barrier = warp.block->barriers[barrier_of(path)];
+      const uint32_t expected =
+          barrier.threads != 0 ? barrier.threads / kWarpSize : std::popcount(warp.block->live_warps);
+      return fmt::format("waits at barrier {}, which {} of {} warps have reached", barrier_of(path), barrier.arrivals,
+                         expected);
+    }
+  }
+}
+
+std::vector<Waiters> find_waiters(std::span<Launch* const> launches) {
+  std::vector<Block*> blocks;
+  for (const Launch* launch : launches) {
+    const size_t first = blocks.size();
+    for (const auto& block : launch->blocks()) blocks.push_back(block.get());
+    std::sort(blocks.begin() + static_cast<ptrdiff_t>(first), blocks.end(),
+              [](const Block* a, const Block* b) { return a->index < b->index; });
+  }
+  std::vector<Waiters> all;
+  for (Block* block : blocks) {
+    for (Warp& warp : block->warps) {
+      for (const Path& path : warp.all_paths()) {
+        const Step* step = path.state == Path::State::parked ? path.poll : path.step;
+        auto same = std::ranges::find(all, step, &Waiters::step);
+        if (same == all.end()) same = all.insert(same, {&warp, &path, step});
+        same->threads += std::popcount(path.lanes);
+      }
+    }
+  }
+  // Those that spin are the likelier cause.
+  std::ranges::stable_partition(all, [](const Waiters& waiters) { return waiters.path->state == Path::State::parked; });
+  return all;
+}
+
+void report_deadlock(const Machine& machine, std::span<Launch* const> launches) {
+  const std::vector<Waiters> all = find_waiters(launches);
+  Finding finding{.kind = Kind::hang, .summary = "every thread that is left waits for another"};
+  for (const Waiters& waiters : all) {
+    Location& location = finding.locations.emplace_back(
+        locate(*waiters.warp, first_lane(waiters.path->lanes), *waiters.step, action_of(*waiters.warp, *waiters.path)));
+    if (waiters.threads > 1) location.actor += fmt::format(" and {} more", waiters.threads - 1);
+  }
+  const auto any_is = [&](Path::State state) {
+    return std::ranges::any_of(all, [&](const Waiters& waiters) { return waiters.path->state == state; });
+  };
+  uint64_t unstarted = 0;
+  for (const Launch* launch : launches) unstarted += launch->blocks_to_start();
+
+  if (any_is(Path::State::parked)) {
+    finding.advice = unstarted == 0
+                         ? "a write that ends the spin. Every thread that could make it has exited or is waiting too."
+                         : fmt::format(
+                               "room for {} more blocks, which cannot start until a resident one ends. If the spin "
+                               "waits for them, launch no more blocks than fit at once.",
+                               unstarted);
+  } else {
+    // With no spin, the cause is a misuse that has a kind of its own.
+    Finding cause = finding;
+    const bool in_warp = any_is(Path::State::at_collective);
+    cause.kind = in_warp ? Kind::warp_sync : Kind::barrier;
+    cause.summary = in_warp ? "a warp collective waits for lanes that never join it"
+                            : "a barrier waits for threads that never reach it";
+    finding.advice = cause.advice =
+        in_warp ? "a mask that names just the lanes that run the instruction, the same in all of them."
+                : "an arrival from every warp that the barrier counts, once in each phase.";
+    if (machine.options.checks) machine.findings.report(std::move(cause));
+  }
+  machine.findings.report(std::move(finding));
+}
+
+void report_livelock(const Machine& machine, const BudgetSpent& spent) {
+  const auto& [context, latch, evidence] = spent;
+  const Warp& warp = *context.warp;
+  const int lane = first_lane(warp.running->lanes);
+  Finding finding{
+      .kind = Kind::hang,
+      .summary = "a step budget ran out, so this is a likely livelock and not a proven one: " + std::string(evidence),
+      .advice = "a way out of the loop. If it does end, raise --max-steps."};
+  if (warp.probe.last_poll != nullptr) finding.locations.push_back(locate(warp, lane, *warp.probe.last_poll, "polls"));
+  finding.locations.push_back(locate(warp, lane, latch, "loops"));
+  machine.findings.report(std::move(finding));
+}
+
+struct HangChecker {
+  void on(const Deadlocked& event) const { report_deadlock(machine, event.launches); }
+  void on(const BudgetSpent& event) const { report_livelock(machine, event); }
+
+  const Machine& machine;
+};
+
+}  // namespace
+
+void check_hangs(Machine& machine) { machine.observers.add<HangChecker>(HangChecker{machine}); }
+
+}  // namespace simtcheck::sim

@@ -1,3 +1,0 @@
-find_package(Boost REQUIRED)
-simtcheck_add_internal_library(simtcheck_race simtcheck_events simtcheck_text Boost::headers)
-set_source_files_properties(race_reporter.cpp PROPERTIES COMPILE_OPTIONS -O0)

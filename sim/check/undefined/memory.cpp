@@ -1,0 +1,146 @@
+// Follows undefined bits into memory and out of it.
+#include <cstring>
+
+#include "sim/check/checks.h"
+#include "sim/check/undefined/undefined_checker.h"
+#include "sim/exec/scratch.h"
+
+namespace simtcheck::sim {
+namespace {
+
+// Calls `visit(offset, size)` for each stretch of memory.
+template <class Visit>
+void each_stretch(const StepAccess& access, Visit visit) {
+  const LaneMask lanes = access.threads.lanes;
+  const uint64_t size = access.site->size;
+  if (access.contiguous) return visit(access.offset(first_lane(lanes)), size * std::popcount(lanes));
+  for (const int lane : EachLane{lanes}) visit(access.offset(lane), size);
+}
+
+void clear_outputs(const StepAccess& access) {
+  for (uint32_t output = 0; output < access.step.info->outputs && access.context.frame->followed; ++output)
+    RegisterTaints::clear(*access.context.frame, access.step.all_slots[output], access.threads.lanes);
+}
+
+}  // namespace
+
+void check_undefined_values(Machine& machine) {
+  if (machine.options.checks) machine.observers.add<UndefinedChecker>(machine.findings);
+}
+
+void UndefinedChecker::follow(const StepAccess& access) {
+  const Action action = access.step.info->action;
+  if (action == Action::load) return follow_load(access);
+  if (action == Action::store) return follow_store(access);
+  if (action != Action::update) return;  // A copy moves the state of its bytes with them.
+  clear_outputs(access);
+  for (const int lane : EachLane{access.threads.lanes}) {
+    if (access.context.frame->followed || !access.storage.defined.defined(access.offset(lane), access.site->size))
+      follow_update(access, lane);
+  }
+}
+
+void UndefinedChecker::follow_load(const StepAccess& access) {
+  clear_outputs(access);
+  if (access.storage.defined.all()) return;
+  bool defined = true;
+  each_stretch(access,
+               [&](uint64_t offset, uint64_t size) { defined &= access.storage.defined.defined(offset, size); });
+  if (defined) return;
+  const MemoryForm& form = std::get<MemoryForm>(access.step.info->form);
+  for (const int lane : EachLane{access.threads.lanes}) {
+    for (uint32_t element = 0; element < form.count; ++element) {
+      const uint64_t offset = access.offset(lane) + uint64_t{element} * form.element;
+      set_undefined(access.context, access.step.all_slots[element], lane,
+                    undefined_in_memory(access.context, *access.site, lane, access.storage, offset, form.element));
+    }
+  }
+}
+
+void UndefinedChecker::follow_store(const StepAccess& access) {
+  each_stretch(access, [&](uint64_t offset, uint64_t size) { access.storage.defined.define(offset, size); });
+  if (!access.context.frame->followed) return;
+  const MemoryForm& form = std::get<MemoryForm>(access.step.info->form);
+  for (uint32_t element = 0; element < form.count; ++element) {
+    const Slot slot = access.step.all_slots[1 + element];
+    const RegisterTaint* tainted = RegisterTaints::find(*access.context.frame, slot, access.threads.lanes);
+    for (const int lane : EachLane{tainted != nullptr ? tainted->lanes & access.threads.lanes : 0}) {
+      store_undefined(access, lane, access.offset(lane) + uint64_t{element} * form.element, form.element,
+                      undefined_in_register(access.context, slot, lane));
+    }
+  }
+}
+
+void UndefinedChecker::follow_update(const StepAccess& access, int lane) {
+  Context& context = access.context;
+  const StepInfo& info = *access.step.info;
+  const AtomicForm& form = std::get<AtomicForm>(info.form);
+  const Register* data = &info.operands[info.outputs + 1];
+  for (uint32_t element = 0; element < form.count; ++element) {
+    const uint64_t offset = access.offset(lane) + uint64_t{element} * form.element;
+    const Undefined old = undefined_in_memory(context, *access.site, lane, access.storage, offset, form.element);
+    Undefined given = undefined_in_register(context, data[element].slot, lane);
+    if (given.bits == 0 && form.compares) given = undefined_in_register(context, data[form.count + element].slot, lane);
+    if (form.returns) set_undefined(context, info.slots[element], lane, old);
+
+    Undefined result = old.bits != 0 ? old : given;
+    if (form.bitwise && !form.is_128) {
+      uint64_t a = 0;
+      std::memcpy(&a, access.before + (size_t{form.count} * lane + element) * form.element, form.element);
+      const uint64_t b = read_lane(context, data[element], lane);
+      result.bits = static_cast<uint64_t>(form.on_global(a | old.bits, b | given.bits, 0) ^
+                                          form.on_global(a & ~old.bits, b & ~given.bits, 0));
+    } else if (form.bitwise) {
+      result = given;
+    } else if (result.bits != 0) {
+      result.bits = low_bytes(form.element);
+      result.taint.computed = 1;
+    }
+    store_undefined(access, lane, offset, form.element, result);
+  }
+}
+
+void UndefinedChecker::on(const Consumed& event) {
+  const Undefined undefined =
+      undefined_in_memory(event.context, *event.step.info->site, event.lane, event.storage, event.offset, event.size);
+  if (undefined.bits != 0) report_use(event.context, event.step, event.lane, undefined.taint, event.purpose);
+}
+
+void UndefinedChecker::on(const CopiedToHost& copy) {
+  const std::optional<uint64_t> computed = copy.from.defined.first_computed(copy.offset, copy.size);
+  if (!computed) return;
+  const Taint taint = copy.from.defined.at(*computed).taint;
+  if (origins_.is_new(taint, nullptr))
+    origins_.report(taint, locate(copy.operation), "goes into a result that reaches the host");
+}
+
+Undefined UndefinedChecker::undefined_in_memory(const Context& context, const Site& load, int lane,
+                                                const Storage& storage, uint64_t offset, uint32_t size) {
+  Undefined undefined;
+  if (!context.block->launch->checked || storage.defined.defined(offset, size)) return undefined;
+  for (uint32_t byte = 0; byte < size; ++byte) {
+    const ByteState state = storage.defined.at(offset + byte);
+    undefined.bits |= uint64_t{state.undefined_bits} << 8 * byte;
+    if (state.taint.origin != 0 && !undefined.taint.computed) undefined.taint = state.taint;
+  }
+  if (undefined.taint.origin == 0) undefined.taint = fresh_taint(context, load, lane, &storage);
+  undefined.taint.stored_at = 0;
+  return undefined;
+}
+
+void UndefinedChecker::store_undefined(const StepAccess& access, int lane, uint64_t offset, uint32_t size,
+                                       Undefined undefined) {
+  Storage& storage = access.storage;
+  if ((undefined.bits & low_bytes(size)) == 0) return storage.defined.define(offset, size);
+  if (undefined.taint.computed) {
+    if (storage.host_visible())
+      return report_use(access.context, access.step, lane, undefined.taint,
+                        "goes into a result that the host can read");
+    undefined.taint.stored_at = origins_.number(*access.site, *access.threads.block->launch, nullptr);
+  }
+  for (uint32_t byte = 0; byte < size; ++byte) {
+    storage.defined.set(offset + byte, {static_cast<uint8_t>(undefined.bits >> 8 * byte), undefined.taint});
+  }
+}
+
+}  // namespace simtcheck::sim

@@ -1,0 +1,67 @@
+// Rule: undefined data is a finding when it decides a branch or an address, or when a value computed from it reaches
+// the host. Copying it is not. Data is undefined if nothing wrote it, or if a shuffle took it from an absent lane.
+// Blind spots: registers that were never set, and memory that the host can write unseen (pinned and managed).
+#pragma once
+
+#include <string_view>
+
+#include "sim/check/undefined/origins.h"
+#include "sim/check/undefined/register_taints.h"
+#include "sim/exec/machine.h"
+
+namespace simtcheck::sim {
+
+// The undefined bits of up to eight bytes, and their history.
+struct Undefined {
+  uint64_t bits = 0;
+  Taint taint;
+};
+
+constexpr uint64_t low_bytes(uint32_t count) { return count >= 8 ? ~uint64_t{0} : (uint64_t{1} << 8 * count) - 1; }
+
+Undefined undefined_in_register(const Context& context, Slot slot, int lane);
+void set_undefined(Context& context, Slot slot, int lane, const Undefined& undefined);
+
+class UndefinedChecker {
+ public:
+  explicit UndefinedChecker(FindingSink& findings) : origins_(findings) {}
+
+  // registers.cpp
+  void on(const StepReached& event);
+  void on(const CollectiveRuns& event) { compute(event.context, event.step, event.lanes, event.lanes); }
+  void on(const RegisterCopied& copy);
+  void on(const AbsentLanesRead& event);
+
+  // memory.cpp
+  void on(const StepAccess& access) {
+    if (access.context.frame->followed || !access.storage.defined.all()) follow(access);
+  }
+  void on(const Consumed& event);
+  void on(const CopiedToHost& copy);
+
+ private:
+  // Before the step runs. `lanes` are all that reached it, whatever its guard said.
+  static void compute(Context& context, const Step& step, LaneMask lanes, LaneMask active);
+  void require_defined(Context& context, const Step& step, Slot slot, LaneMask lanes, std::string_view outcome);
+
+  void follow(const StepAccess& access);
+  void follow_load(const StepAccess& access);
+  void follow_store(const StepAccess& access);
+  void follow_update(const StepAccess& access, int lane);
+  Undefined undefined_in_memory(const Context& context, const Site& load, int lane, const Storage& storage,
+                                uint64_t offset, uint32_t size);
+  void store_undefined(const StepAccess& access, int lane, uint64_t offset, uint32_t size, Undefined undefined);
+
+  Taint fresh_taint(const Context& context, const Site& site, int lane, const Region* region) {
+    return {.origin = origins_.number(site, *context.block->launch, region),
+            .block = context.block->index,
+            .thread = context.warp_index * kWarpSize + lane};
+  }
+  void report_use(const Context& context, const Step& step, int lane, const Taint& taint, std::string_view outcome) {
+    if (origins_.is_new(taint, &step)) origins_.report(taint, locate(*context.warp, lane, step, "use"), outcome);
+  }
+
+  Origins origins_;
+};
+
+}  // namespace simtcheck::sim

@@ -1,0 +1,14 @@
+#include "sim/exec/context.h"
+
+namespace simtcheck::sim {
+
+Location locate(const Warp& warp, int lane, const Step& step, std::string action) {
+  const StreamOperation& launch = *warp.block->launch;
+  return {.action = std::move(action),
+          .actor = thread_name(launch, warp.block->index, warp.index * kWarpSize + lane),
+          .source = step.info->source(),
+          .kernel = std::string(launch.name),
+          .host = launch.host};
+}
+
+}  // namespace simtcheck::sim

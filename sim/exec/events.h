@@ -1,0 +1,159 @@
+// The events that show the interpreter's own state, and the list of all that observers can hear.
+// Observers never change what a program does, and instructions know no observer.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "sim/base/broadcast.h"
+#include "sim/base/events.h"
+#include "sim/base/outcome.h"
+#include "sim/decode/code.h"
+#include "sim/memory/storage.h"
+
+namespace simtcheck::sim {
+
+struct Barrier;
+struct Context;
+struct Frame;
+struct Kernel;
+class Launch;
+struct Path;
+
+// ---- The run ----
+
+// Once in a run for each kernel.
+struct KernelQueued {
+  const Kernel& kernel;
+};
+// Observers add their counts so far.
+struct Summing {
+  Outcome& outcome;
+};
+
+// ---- Steps, in the frames that are followed ----
+
+// `lanes` are all that reached it, and `active` those that its guard lets through.
+struct StepReached {
+  Context& context;
+  const Step& step;
+  LaneMask lanes;
+  LaneMask active;
+};
+// Its lanes have met. They may have come from several instructions, and are then in a frame of their own.
+struct CollectiveRuns {
+  Context& context;
+  const Step& step;
+  LaneMask lanes;
+};
+struct RegisterCopied {
+  const Frame& from;
+  Slot source;
+  Frame& to;
+  Slot target;
+  LaneMask lanes;
+};
+
+// ---- Memory ----
+
+// All the lanes of one instruction, before their addresses are checked.
+struct Requested {
+  const Context& context;
+  const Step& step;
+  const Site& site;
+  LaneMask lanes;
+  const uint64_t* address;  // Generic, by lane.
+};
+
+// In any space. A load's registers are already written, and an update's are not yet.
+struct StepAccess : WarpAccess {
+  Context& context;
+  const Step& step;
+  Storage& storage;
+
+  uint64_t offset(int lane) const { return address[lane] - storage.address; }
+};
+
+// An instruction acts on these bytes, with no register between.
+struct Consumed {
+  Context& context;
+  const Step& step;
+  int lane;
+  const Storage& storage;
+  uint64_t offset;
+  uint32_t size;
+  std::string_view purpose;  // Ends the sentence "the data ...".
+};
+
+struct CopiedToHost {
+  const StreamOperation& operation;
+  const Storage& from;
+  uint64_t offset;
+  uint64_t size;
+};
+
+// The device stops after this one.
+struct IllegalAccess {
+  Location location;
+  uint64_t address = 0;  // Generic.
+  uint64_t size = 0;
+  uint64_t alignment = 1;
+  ptx::Space space = ptx::Space::global;
+  const Storage* storage = nullptr;  // The one that the address points at or near, if the instruction may use any.
+  uint32_t operation = 0;
+  bool frees = false;  // It gives the address back to the device's heap.
+};
+
+// ---- Warps and barriers ----
+
+// A collective that `lane` of the path has reached can run, with the lanes in `present`.
+struct LanesMet {
+  Context& context;
+  const Path& path;
+  int lane;
+  LaneMask mask;
+  LaneMask present;
+};
+// The lanes of a shuffle whose source took no part.
+struct AbsentLanesRead {
+  Context& context;
+  const Step& step;
+  LaneMask lanes;
+};
+// The running warp has come to barriers by more than one path.
+struct PathsAtBarriers {
+  Context& context;
+};
+// The running warp joins a phase that another arrival began.
+struct BarrierJoined {
+  Context& context;
+  const Barrier& barrier;  // As it was before.
+  uint32_t threads;        // The count that this warp gives.
+};
+struct MbarrierChanged {
+  Context& context;
+  const Step& step;
+  int lane;
+  int64_t pending;  // The arrivals that its phase still expects.
+};
+
+// ---- Hangs: the device stops after these ----
+
+// No thread can run, and nothing queued can change that.
+struct Deadlocked {
+  std::span<Launch* const> launches;
+};
+struct BudgetSpent {
+  Context& context;
+  const Step& latch;
+  std::string_view evidence;
+};
+
+using Observers =
+    Broadcast<OperationStarted, OperationEnded, Settled, DeviceReset, RangeAccess, BlockStarted, BlockEnded, Exited,
+              BulkAccess, Fenced, WarpSynced, BarrierSignalled, BarrierCompleted, MbarrierUsed, CopiesCommitted,
+              CopiesAwaited, KernelQueued, Summing, StepReached, CollectiveRuns, RegisterCopied, Requested, StepAccess,
+              Consumed, CopiedToHost, IllegalAccess, LanesMet, AbsentLanesRead, PathsAtBarriers, BarrierJoined,
+              MbarrierChanged, Deadlocked, BudgetSpent>;
+
+}  // namespace simtcheck::sim

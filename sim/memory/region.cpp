@@ -1,0 +1,21 @@
+#include "sim/memory/region.h"
+
+#include <fmt/format.h>
+
+namespace simtcheck::sim {
+
+void describe_memory(Finding& finding, const Region& region, uint64_t offset) {
+  const char* what = region.variable.empty() ? "an allocation" : "a variable";
+  const auto distance = static_cast<int64_t>(offset);
+  if (distance < 0) {
+    finding.memory = fmt::format("{} bytes before {} of {} bytes", -offset, what, region.size);
+  } else if (offset >= region.size) {
+    finding.memory = fmt::format("{} bytes past the end of {} of {} bytes", offset - region.size, what, region.size);
+  } else {
+    finding.memory = fmt::format("{} bytes into {} of {} bytes", offset, what, region.size);
+  }
+  finding.variable = region.variable;
+  finding.allocated = region.allocated;
+}
+
+}  // namespace simtcheck::sim

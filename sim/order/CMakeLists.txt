@@ -1,0 +1,2 @@
+find_package(Boost REQUIRED)
+simtcheck_add_internal_library(simtcheck_order simtcheck_memory Boost::headers)

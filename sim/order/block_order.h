@@ -1,0 +1,155 @@
+// What each thread of a running block comes after, and how barriers, fences and waits change that.
+#pragma once
+
+#include <array>
+#include <map>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "sim/base/events.h"
+#include "sim/order/thread_views.h"
+#include "sim/order/timeline.h"
+
+namespace simtcheck::sim::order {
+
+inline bool acquires(Order order) { return order == Order::acquire || order >= Order::acq_rel; }
+inline bool releases(Order order) { return order >= Order::release; }
+
+// What a strong write hands to those who read it, or a strong read has been handed.
+struct Release {
+  View to_block;   // For threads of the same block, at any scope.
+  View to_device;  // For other blocks, at device scope.
+
+  explicit operator bool() const { return to_block || to_device; }
+  void add(const Release& other) {
+    to_block.add(other.to_block);
+    to_device.add(other.to_device);
+  }
+};
+
+// A strong read of another thread's strong write. It only serves advice.
+struct Signal {
+  const Site* load = nullptr;
+  const Site* store = nullptr;  // Null if unknown.
+  BlockId from = 0;
+  bool released_to_block_only = false;
+};
+
+class BlockOrder final : public Attachment {
+ public:
+  // A thread has one view of each kind. All of them pass through barriers, because "everyone fences; barrier; one
+  // thread signals" and "one thread polls; barrier; everyone fences" both hold on hardware.
+  enum Kind : uint8_t {
+    known,           // What happens before the thread.
+    heard,           // Barriers that would, if relaxed reads-from synchronised. Kept by warp, since shuffles relay it.
+    pending_block,   // Read by relaxed loads. Any later fence acquires it.
+    pending_device,  // The same, but it takes a fence of device scope.
+    fenced_block,    // Known at the last block-scope fence. Later strong writes release it.
+    fenced_device,
+    kKinds
+  };
+
+  BlockOrder(const Timeline& timeline, Operation& launch, const BlockIdentity& identity);
+  static BlockOrder& of(const BlockIdentity& block) { return static_cast<BlockOrder&>(*block.ordering); }
+
+  BlockId id() const { return id_; }
+  Operation& launch() const { return launch_; }
+  // The epoch to stamp an access with.
+  Epoch now() {
+    epoch_used_ = true;
+    return epoch_;
+  }
+  Epoch floor() const { return floor_; }  // The epoch of the last whole-block barrier.
+  Epoch warp_floor(uint32_t warp) const { return warp_floor_[warp]; }
+  const ThreadViews& views(Kind kind) const { return views_[kind]; }
+  Group group(uint32_t warp, LaneMask lanes) const { return {warp, lanes, (live_[warp] & ~lanes) == 0}; }
+
+  // A test that needs no view. False proves nothing.
+  bool plainly_after(uint32_t warp, const Stamp& stamp) const {
+    if (stamp.block != id_) return timeline_.precedes(stamp.block, launch_);
+    return !stamp.is_copy() && (stamp.epoch < floor_ || (stamp.agent == warp && stamp.epoch < warp_floor_[warp]));
+  }
+  // Which of the stamp's lanes come before every thread of the block; and what a warp, then a lane, adds to that.
+  LaneMask before_block(const Stamp& stamp) const;
+  LaneMask before_warp(uint32_t warp, const Stamp& stamp) const;
+  LaneMask before_lane(uint32_t warp, int lane, const Stamp& stamp) const;
+  // The same for any view, stream order between launches included.
+  LaneMask covered_by(const View& view, const Stamp& stamp) const;
+  // Which of `lanes` come after at least one of the stamp's lanes.
+  LaneMask lanes_after(uint32_t warp, LaneMask lanes, const Stamp& stamp) const;
+  bool some_lane_after(uint32_t warp, const Stamp& stamp) const;
+  bool follows(uint32_t warp, int lane, const Operation& operation) const;
+
+  void exit(uint32_t warp, LaneMask lanes) { live_[warp] &= ~lanes; }
+  void finish();
+
+  void sync_warp(const Group& group);
+  void arrive(const Group& group, uint32_t barrier);
+  void complete(uint32_t barrier, std::span<const LaneMask> waiting, bool whole_block);
+
+  void init_mbarrier(uint64_t address);
+  void arrive_at_mbarrier(const Group& group, uint64_t address);
+  void complete_mbarrier(uint64_t address);
+  void wait_for_mbarrier(const Group& group, uint64_t address);
+
+  Agent mbarrier_agent(uint64_t address, uint32_t warp);
+  void commit_copies(Agent agent, LaneMask lanes);
+  void wait_for_copies(Agent agent, LaneMask lanes, uint32_t groups_left);
+  void end_copies_with_phase(const Group& group, uint64_t mbarrier);
+
+  void fence(const Group& group, const Site& site);
+  // All that the lanes know between them, their own past included.
+  View snapshot(uint32_t warp, LaneMask lanes);
+  void learn(const Group& group, const View& view) { views_[known].add(group, view); }
+  bool has_fenced() const { return !views_[fenced_block].empty() || !views_[fenced_device].empty(); }
+  bool may_release(const Site& site) const { return releases(site.order) || has_fenced() || !released_at_.empty(); }
+  Release release(uint32_t warp, int lane, const Site& site, uint64_t address);
+  void acquire(const Group& group, const Site& site, uint64_t address, const Release& release);
+  View news(uint32_t warp);
+  void hear(uint32_t warp, const View& news) { views_[heard].add({warp, kAllLanes, true}, news); }
+
+  // The order of the block's fence.sc; see MemoryModel.
+  View sc_order;
+  // For advice.
+  Signal last_signal;
+  const Site* last_atomic = nullptr;
+  const Site* last_fence = nullptr;
+
+ private:
+  using Baggage = std::array<View, kKinds>;
+  struct Mbarrier {
+    Baggage arrived;
+    Baggage completed;
+    std::array<LaneMask, kMaxWarps> waited{};  // Since the last phase ended.
+    Agent agents = 0;
+    uint32_t warps_copying = 0;  // A bit for each warp with a bulk copy in this phase.
+  };
+  // Release and acquire patterns that one thread makes with two accesses to one location.
+  using Patterns = std::unordered_map<uint64_t, Release>;
+
+  // An epoch later than every access so far.
+  Epoch tick();
+  View own_past(uint32_t warp, LaneMask lanes);
+  void pack(const Group& group, Baggage& baggage);
+  void unpack(const Group& group, const Baggage& baggage);
+
+  const Timeline& timeline_;
+  Operation& launch_;
+  BlockId id_;
+  Epoch epoch_ = 0;
+  bool epoch_used_ = false;
+  Epoch floor_ = 0;
+  std::array<Epoch, kMaxWarps> warp_floor_{};  // The epoch of the warp's last full __syncwarp.
+  std::array<LaneMask, kMaxWarps> live_{};
+  std::array<ThreadViews, kKinds> views_;
+  View news_of_floor_;
+  std::map<uint32_t, Baggage> barriers_;
+  std::map<uint64_t, Mbarrier> mbarriers_;
+  uint32_t next_agents_ = kMbarrierAgents;
+  std::map<Agent, std::vector<Mark>> copy_groups_;  // Committed and not yet waited for, oldest first.
+  Patterns released_at_;
+  Patterns read_at_;
+};
+
+}  // namespace simtcheck::sim::order

@@ -1,0 +1,95 @@
+// The recent stores to a region's atomic locations, and what each one releases.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <map>
+#include <unordered_set>
+#include <vector>
+
+#include "sim/order/block_order.h"
+#include "sim/order/span.h"
+
+namespace simtcheck::sim::order {
+
+// Counts the stores of a run.
+using Position = uint64_t;
+
+struct Store {
+  static constexpr size_t kLongest = 16;
+
+  std::array<std::byte, kLongest> value{};
+  Position position = 0;
+  Position sequence = 0;  // Where its release sequence starts: the last store that was not an update.
+  View to_device;         // The sequence's, so far.
+  View news;
+  const Site* site = nullptr;  // Null for the value that was there at first.
+  BlockId block = 0;
+  bool released_to_block_only = false;
+  std::vector<Stamp> witnesses;  // Its writer and readers. What comes after one cannot read an older store.
+};
+
+class AtomicLocation {
+ public:
+  using Blocks = std::unordered_set<BlockId>;
+
+  int64_t size = 0;
+  bool mixed = false;         // Accesses of several shapes have met here. It keeps one store, and no value.
+  std::vector<Store> stores;  // Oldest first. Never empty.
+
+  void keep_latest(size_t count);
+  // Forgets all but the value, as after a plain store.
+  void restart(const std::byte* value, Position position);
+  void absorb(const AtomicLocation& other);
+
+  // A release reaches threads of its own block at any scope, so those are kept apart, by block.
+  View released_in(BlockId block, const Store& store) const;
+  void release_in(BlockId block, const View& view, const Blocks& running);
+  bool releases_anything(const Blocks& running) const;
+
+ private:
+  struct BlockRelease {
+    BlockId block;
+    Position position;
+    View view;  // With the block's earlier releases in the same sequence.
+  };
+  using BlockReleases = std::vector<BlockRelease>;
+
+  BlockReleases::const_iterator after(BlockId block, Position position) const;
+
+  BlockReleases block_releases_;  // By block, then position.
+};
+
+class Locations {
+ public:
+  Locations() = default;
+  Locations(const Locations&) = delete;
+  Locations& operator=(const Locations&) = delete;
+
+  bool empty() const { return by_offset_.empty(); }
+  BlockId newest() const { return newest_; }
+
+  // The location that has these bytes, if any does. It grows to hold all that they overlap.
+  AtomicLocation* find(Span bytes, BlockId horizon);
+  AtomicLocation& create(Span bytes, const std::byte* value, Position position);
+  void note_writer(BlockId block) { newest_ = std::max(newest_, block); }
+  void clear();
+  // When there are many, drops those that release nothing and have not been written lately. Loads of them are fresh.
+  void thin_out(Position now, BlockId first_live_block, const AtomicLocation::Blocks& running);
+
+ private:
+  static constexpr size_t kFewest = 1 << 15;
+
+  using Map = std::map<int64_t, AtomicLocation>;
+
+  Map::iterator first_from(int64_t offset);
+  AtomicLocation* unite(Span bytes, BlockId horizon);
+
+  Map by_offset_;
+  Map::iterator finger_ = by_offset_.end();  // The last result of `first_from`.
+  BlockId newest_ = 0;
+  size_t limit_ = kFewest;
+  Position thinned_at_ = 0;
+};
+
+}  // namespace simtcheck::sim::order

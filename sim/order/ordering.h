@@ -1,0 +1,53 @@
+// What happens before what, in the PTX memory model's causality order, and so which stores a load may see.
+// It follows the events of a run. Anyone may ask it: the streams' order is in `timeline`, and a thread's in
+// BlockOrder::of its block.
+#pragma once
+
+#include <optional>
+
+#include "sim/base/events.h"
+#include "sim/order/memory_model.h"
+
+namespace simtcheck::sim::order {
+
+class Ordering {
+ public:
+  Ordering() = default;
+  Ordering(const Ordering&) = delete;
+
+  const Timeline& timeline() const { return timeline_; }
+
+  // Gives an access to shared or global memory its place in the order. A strong one acquires and releases, and a
+  // strong load's values become those of the store that it sees.
+  void place(WarpAccess& access, StaleChooser& chooser) {
+    BlockOrder& block = BlockOrder::of(*access.threads.block);
+    const auto agent = static_cast<Agent>(access.threads.warp + (access.site->async ? kCopyAgents : 0));
+    access.stamp = {block.id(), block.now(), access.threads.lanes, agent};
+    if (access.site->order != Order::plain || access.region->stores) follow_stores(access, block, chooser);
+  }
+  void place(BulkAccess& access);
+
+  void on(const OperationStarted& event) { timeline_.start(event.operation); }
+  void on(const OperationEnded& event) { timeline_.end(event.operation); }
+  void on(const Settled& event) { timeline_.settle(event.clock); }
+  void on(const DeviceReset&);
+  void on(const RangeAccess& access);
+  void on(const BlockStarted& event);
+  void on(const BlockEnded& event);
+  void on(const Exited& event);
+  void on(const Fenced& event);
+  void on(const WarpSynced& event);
+  void on(const BarrierSignalled& event);
+  void on(const BarrierCompleted& event);
+  void on(const MbarrierUsed& event);
+  void on(const CopiesCommitted& event);
+  void on(const CopiesAwaited& event);
+
+ private:
+  void follow_stores(WarpAccess& access, BlockOrder& block, StaleChooser& chooser);
+
+  Timeline timeline_;
+  std::optional<MemoryModel> model_{timeline_};
+};
+
+}  // namespace simtcheck::sim::order

@@ -1,0 +1,105 @@
+#include "sim/order/timeline.h"
+
+#include <algorithm>
+#include <cassert>
+#include <limits>
+
+namespace simtcheck::sim::order {
+
+void Timeline::start(const StreamOperation& info) {
+  if (info.stream >= streams_.size()) streams_.resize(info.stream + 1);
+  auto operation = std::make_shared<Operation>(Operation{info, next_block_, next_block_});
+  operation->horizon = streams_[info.stream].horizon = find_horizon(*operation);
+  operation->inherited = find_inheritance(*operation);
+  if (info.is_kernel) {
+    // A launch that outgrows the numbers is refused only if it gets that far.
+    const uint64_t blocks = uint64_t{info.grid[0]} * info.grid[1] * info.grid[2];
+    next_block_ += std::min<uint64_t>(blocks, std::numeric_limits<BlockId>::max() - next_block_);
+    operation->end_block = next_block_;
+    operation->overlaps = operation->horizon != operation->first_block;
+    for (const auto& other : running_) other->overlaps = true;
+    launches_.push_back(operation);
+    with_strong_loads_ += info.has_strong_loads ? 1 : 0;
+  }
+  running_.push_back(std::move(operation));
+}
+
+void Timeline::end(const StreamOperation& info) {
+  const std::shared_ptr<Operation> operation = running(info);
+  std::erase(running_, operation);
+  with_strong_loads_ -= info.is_kernel && info.has_strong_loads ? 1 : 0;
+  if (operation->learned) {
+    std::vector<Lesson>& lessons = streams_[info.stream].lessons;
+    if (lessons.empty()) streams_with_lessons_.push_back(info.stream);
+    lessons.push_back({info.sequence, operation->inherited | operation->learned});
+  }
+  operation->inherited = operation->learned = {};
+  forget_dead_launches();
+}
+
+void Timeline::settle(const StreamClock& clock) {
+  settled_ = clock;
+  forget_dead_launches();
+}
+
+const std::shared_ptr<Operation>& Timeline::running(const StreamOperation& info) const {
+  const auto found = std::find_if(running_.begin(), running_.end(),
+                                  [&](const auto& operation) { return operation->info.number == info.number; });
+  assert(found != running_.end());
+  return *found;
+}
+
+bool Timeline::is_dead(const Operation& operation) const {
+  return is_over(operation.info, settled_) &&
+         std::all_of(running_.begin(), running_.end(), [&](const auto& other) { return other->follows(operation); });
+}
+
+Timeline::Launches::const_iterator Timeline::launches_from(BlockId block) const {
+  return std::partition_point(launches_.begin(), launches_.end(),
+                              [&](const auto& launch) { return launch->end_block <= block; });
+}
+
+const Operation& Timeline::launch_of(BlockId block) const {
+  assert(block >= first_live_ && block < next_block_);
+  return **launches_from(block);
+}
+
+bool Timeline::implies(const View& view, const Operation& operation) const {
+  for (auto block = view.first_from(std::max(operation.end_block, first_live_)); block;) {
+    const Operation& launch = launch_of(*block);
+    if (launch.follows(operation)) return true;
+    block = view.first_from(launch.end_block);
+  }
+  return false;
+}
+
+BlockId Timeline::find_horizon(const Operation& operation) const {
+  const auto unordered = std::find_if(launches_from(streams_[operation.info.stream].horizon), launches_.cend(),
+                                      [&](const auto& launch) { return !operation.follows(*launch); });
+  return unordered == launches_.end() ? next_block_ : (*unordered)->first_block;
+}
+
+View Timeline::find_inheritance(const Operation& operation) const {
+  const StreamOperation& info = operation.info;
+  View view;
+  for (const uint32_t stream : streams_with_lessons_) {
+    const uint32_t over = stream == info.stream ? info.sequence : stream < info.after.size() ? info.after[stream] : 0;
+    const std::vector<Lesson>& lessons = streams_[stream].lessons;
+    const auto end =
+        std::partition_point(lessons.begin(), lessons.end(), [&](const Lesson& l) { return l.sequence < over; });
+    if (end != lessons.begin()) view.add(std::prev(end)->view);
+  }
+  return view;
+}
+
+void Timeline::forget_dead_launches() {
+  while (!launches_.empty() && is_dead(*launches_.front())) {
+    first_live_ = launches_.front()->end_block;
+    launches_.pop_front();
+  }
+  if (!launches_.empty()) return;
+  for (const uint32_t stream : streams_with_lessons_) streams_[stream].lessons.clear();
+  streams_with_lessons_.clear();
+}
+
+}  // namespace simtcheck::sim::order

@@ -1,1 +1,0 @@
-simtcheck_add_internal_library(simtcheck_profile simtcheck_base)
