@@ -15,6 +15,7 @@ install(DIRECTORY docs examples DESTINATION share/doc/simtcheck PATTERN build EX
 install(FILES README.md DESTINATION share/doc/simtcheck OPTIONAL)
 
 install(EXPORT simtcheck NAMESPACE simtcheck:: FILE SimtcheckTargets.cmake DESTINATION ${package_dir})
+# Code written for a release works with every later one, which tests/release checks.
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/simtcheckConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/simtcheckConfig.cmake ${PROJECT_BINARY_DIR}/simtcheckConfigVersion.cmake
               cmake/SimtcheckFunctions.cmake cmake/SimtcheckListTests.cmake DESTINATION ${package_dir})
@@ -25,8 +26,6 @@ set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Deterministic CUDA simulator and property
 set(CPACK_PACKAGE_DESCRIPTION "Finds races, hangs and memory errors in CUDA code, with no GPU.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_STRIP_FILES ON)
-# Listed by hand: dpkg-shlibdeps would add NVIDIA's runtime, which the simulator replaces.
-string(REGEX MATCH "^[0-9]+" fmt_major ${fmt_VERSION})
-set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "libc6, libstdc++6, libfmt${fmt_major}, libdw1, libelf1, libexpat1, liblz4-1, libzstd1, librapidcheck-dev")
+set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_LIST_DIR}/DebianDepends.cmake)
+set(CPACK_SIMTCHECK_BINARY_DIR ${PROJECT_BINARY_DIR})
 include(CPack)

@@ -43,6 +43,18 @@ class Package(unittest.TestCase):
         self.assertIn("in the way that was recorded", tests)
         self.assertRegex(tests, r"(?s)Test +#\d: smoke .*race: ")
 
+    @unittest.skipUnless(shutil.which("dpkg-shlibdeps"), "only Debian and its kin make a .deb")
+    def test_deb_names_a_version_of_all_that_it_needs(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            cpack = [str(Path(CMAKE).with_name("cpack")), "--config", f"{BUILD}/CPackConfig.cmake", "-B", folder]
+            subprocess.run(cpack, check=True)
+            (deb,) = Path(folder).glob("*.deb")
+            depends = subprocess.check_output(["dpkg-deb", "--field", deb, "Depends"], text=True).strip()
+        self.assertRegex(depends, r"^librapidcheck-dev .*libc6 ")
+        self.assertNotIn("cuda", depends)
+        for dependency in depends.split(", "):
+            self.assertRegex(dependency, r"^\S+ \([<>]\S+ \S+\)$")
+
 
 if __name__ == "__main__":
     unittest.main(argv=sys.argv[:1])
