@@ -4,6 +4,10 @@
 #include "simtcheck/device/detail/occupancy.cuh"
 #include "simtcheck/device/symmetric_heap.h"
 
+#if CUDART_VERSION < 12080
+#error "simtcheck/device/peer_exchange.cuh needs CUDA 12.8 or later"
+#endif
+
 namespace simtcheck::device {
 
 // Two offsets in every arena. The flag is 4 bytes that start as zero, and holds the round of the latest message.

@@ -12,6 +12,10 @@
 #include "simtcheck/device/detail/arguments.h"
 #include "simtcheck/device/detail/row_max_ptx.h"
 
+#if CUDART_VERSION < 12080
+#error "simtcheck/device/row_max.h needs CUDA 12.8 or later"
+#endif
+
 namespace simtcheck::device {
 
 // Rows of 32 * warps * items values, for measuring bandwidth against the number of warps at work.
