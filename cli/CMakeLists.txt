@@ -3,7 +3,7 @@ add_executable(simtcheck ${sources})
 target_compile_options(simtcheck PRIVATE -O0)
 target_compile_definitions(simtcheck PRIVATE SIMTCHECK_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(simtcheck PRIVATE <CLI/CLI.hpp> <fmt/format.h> <filesystem>)
-target_link_libraries(simtcheck PRIVATE simtcheck_runner)
+target_link_libraries(simtcheck PRIVATE simtcheck_runner CLI11::CLI11)
 add_dependencies(simtcheck simtcheck_stand_ins)
 
 # A command that needs more libraries links them in a .cmake file of its own name.

@@ -1,4 +1,4 @@
-# Compiler settings, dependencies and small helpers for simtcheck's own targets.
+# Compiler settings and small helpers for simtcheck's own targets.
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -28,11 +28,6 @@ else()
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O2>)
 endif()
 
-find_package(CUDAToolkit REQUIRED)
-find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(PkgConfig REQUIRED)
 # CMake adds no run path for the shared CUDA runtime, and the system may hold another copy.
 set(CMAKE_BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR})
 

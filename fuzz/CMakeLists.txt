@@ -1,5 +1,3 @@
-find_package(rapidcheck REQUIRED)
-find_package(Boost REQUIRED)
 include(${PROJECT_SOURCE_DIR}/cmake/SimtcheckFunctions.cmake)
 
 simtcheck_add_subdirectories(suite campaign)

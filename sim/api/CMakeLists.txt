@@ -1,6 +1,7 @@
 add_subdirectory(loader)
 
 add_library(simtcheck_pool INTERFACE)
+add_library(simtcheck::pool ALIAS simtcheck_pool)
 target_include_directories(simtcheck_pool INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(simtcheck_pool INTERFACE ${CMAKE_DL_LIBS})
 

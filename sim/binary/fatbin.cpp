@@ -1,7 +1,7 @@
 // NVIDIA does not document the fat binary. These layouts are what nvcc 12 and 13 write.
 #include "sim/binary/fatbin.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <lz4.h>
 #include <zstd.h>
 

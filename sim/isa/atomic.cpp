@@ -1,5 +1,5 @@
 // The arithmetic of `atom`, `red` and `cp.reduce.async.bulk`. Operands and results are extended with zeros.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>

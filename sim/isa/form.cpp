@@ -1,6 +1,6 @@
 #include "sim/isa/form.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <string>

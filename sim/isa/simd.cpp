@@ -1,6 +1,6 @@
 #include "sim/isa/simd.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <string_view>

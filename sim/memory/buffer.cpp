@@ -1,6 +1,6 @@
 #include "sim/memory/buffer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include <cerrno>

@@ -1,6 +1,6 @@
 #include "sim/memory/global_memory.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "sim/mutate/mutate.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <set>

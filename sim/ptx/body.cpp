@@ -1,5 +1,5 @@
 // The statements of one function.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <unordered_map>
 

@@ -1,6 +1,6 @@
 #include "sim/ptx/declaration.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <cstring>

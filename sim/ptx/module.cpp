@@ -1,5 +1,5 @@
 // The top level of a PTX module.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <unordered_map>

@@ -1,6 +1,6 @@
 #include "sim/ptx/operand.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/ptx/constant.h"
 

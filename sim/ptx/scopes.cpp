@@ -1,6 +1,6 @@
 #include "sim/ptx/scopes.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

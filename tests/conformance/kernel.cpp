@@ -1,6 +1,6 @@
 #include "kernel.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "operands.h"
 

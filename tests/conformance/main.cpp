@@ -1,5 +1,5 @@
 // Records what PTX instructions compute on a GPU, and checks the simulator against that. See README.md.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 #include <stdexcept>

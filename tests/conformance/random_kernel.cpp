@@ -1,6 +1,6 @@
 #include "random_kernel.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 #include <span>

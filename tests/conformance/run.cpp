@@ -1,7 +1,7 @@
 #include "run.h"
 
 #include <cuda_runtime_api.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <memory>
 #include <random>
