@@ -38,6 +38,7 @@ T& find(const void* handle) {
 
 inline host::Stream& stream(const void* handle) { return host::stream_of(caller(), handle_of(handle)); }
 inline host::Device& device(int ordinal) { return process().device(ordinal); }
+inline void require_device(int ordinal) { device(ordinal); }
 
 host::Blocking blocking_of(unsigned stream_flags);
 unsigned flags_of(host::Blocking blocking);

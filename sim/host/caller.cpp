@@ -2,17 +2,28 @@
 
 #include <fmt/format.h>
 
+#include <optional>
+
 #include "sim/base/refused.h"
 
 namespace simtcheck::sim::host {
-namespace {
 
-Error attempt(Run& run, const char* function, Sticky sticky, Error (*body)(const void*), const void* captures) {
+Caller::Caller(Process& process)
+    : process(process), id(process.waiting.take_thread_id()), current_(&process.device(0).primary) {}
+
+// It is all one function, as each frame adds to the cost of noting where a call was made.
+Error Caller::enter(const char* function, Sticky sticky, Error (*body)(const void*), const void* captures) {
+  // Only a host function can call us while a call is under way.
+  if (is_in_call()) return Error::not_permitted;
+  const CallLock lock(*this);
+  Run& run = process.run;
+  std::optional<Error> error;  // Stays empty after a refusal.
+  function_ = function;
   try {
-    if (sticky == Sticky::fails && run.sticky_error() != Error::none) return run.sticky_error();
-    return body(captures);
+    const Error earlier = sticky == Sticky::fails ? run.sticky_error() : Error::none;
+    error = earlier != Error::none ? earlier : body(captures);
   } catch (const Failure& failure) {
-    return failure.error;
+    error = failure.error;
   } catch (const Refused& refused) {
     run.refuse({refused.what(), refused.source});
   } catch (const std::bad_alloc&) {
@@ -20,23 +31,9 @@ Error attempt(Run& run, const char* function, Sticky sticky, Error (*body)(const
   } catch (const std::exception& error) {
     run.refuse({fmt::format("the simulator failed in {}: {}", function, error.what())});
   }
-  return run.sticky_error();
-}
-
-}  // namespace
-
-Caller::Caller(Process& process)
-    : process(process), id(process.waiting.take_thread_id()), current_(&process.device(0).primary) {}
-
-Error Caller::enter(const char* function, Sticky sticky, Error (*body)(const void*), const void* captures) {
-  // Only a host function can call us while a call is under way.
-  if (is_in_call()) return Error::not_permitted;
-  const CallLock lock(*this);
-  function_ = function;
-  const Error error = attempt(process.run, function, sticky, body, captures);
   function_ = nullptr;
-  process.run.stop_if_hung();
-  return error;
+  run.stop_if_hung();
+  return error ? *error : run.sticky_error();
 }
 
 void Caller::refuse(const std::string& message) const {

@@ -25,7 +25,7 @@ CUresult cuDeviceGet(CUdevice* found, int ordinal) {
 
 CUresult cuDeviceGetName(char* name, int size, CUdevice ordinal) {
   return serve_always(__func__, [&] {
-    device(ordinal);
+    require_device(ordinal);
     std::snprintf(&given(name), std::max(size, 0), "%s", host::h100::kName);
   });
 }
@@ -36,8 +36,8 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute number, CUdevice or
 
 CUresult cuDeviceCanAccessPeer(int* can, CUdevice ordinal, CUdevice peer) {
   return serve_always(__func__, [&] {
-    device(ordinal);
-    device(peer);
+    require_device(ordinal);
+    require_device(peer);
     given(can) = 0;
   });
 }

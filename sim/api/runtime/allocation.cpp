@@ -21,7 +21,7 @@ size_t allocate_rows(void** pointer, const host::Extent& extent) {
 
 void check_hint(const void* pointer, size_t size, cudaMemLocation location) {
   host::check_hint(process(), address_of(pointer), size);
-  if (location.type == cudaMemLocationTypeDevice) device(location.id);
+  if (location.type == cudaMemLocationTypeDevice) require_device(location.id);
 }
 
 }  // namespace

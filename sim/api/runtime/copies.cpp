@@ -23,14 +23,14 @@ CopyWork copy_rows(void* to, size_t to_pitch, const void* from, size_t from_pitc
 }
 
 CopyWork peer_copy(void* to, int to_device, const void* from, int from_device, size_t size) {
-  device(to_device);
-  device(from_device);
+  require_device(to_device);
+  require_device(from_device);
   return copy_work(to, from, size, cudaMemcpyDeviceToDevice);
 }
 
 CopyWork peer_copy(const cudaMemcpy3DPeerParms& box) {
-  device(box.srcDevice);
-  device(box.dstDevice);
+  require_device(box.srcDevice);
+  require_device(box.dstDevice);
   return copy_work({box.srcArray, box.srcPos, box.srcPtr, box.dstArray, box.dstPos, box.dstPtr, box.extent,
                     cudaMemcpyDeviceToDevice});
 }

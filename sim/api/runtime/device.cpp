@@ -41,7 +41,7 @@ SIMTCHECK_EXPORT cudaError_t cudaInitDevice(int ordinal, unsigned device_flags, 
 
 SIMTCHECK_EXPORT cudaError_t cudaSetValidDevices(int* ordinals, int count) {
   return serve_always(__func__, [&] {
-    for (const int ordinal : given(ordinals, std::max(count, 0))) device(ordinal);
+    for (const int ordinal : given(ordinals, std::max(count, 0))) require_device(ordinal);
   });
 }
 
@@ -74,7 +74,7 @@ SIMTCHECK_EXPORT cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr n
 
 SIMTCHECK_EXPORT cudaError_t cudaDeviceGetPCIBusId(char* text, int size, int ordinal) {
   return serve_always(__func__, [&] {
-    device(ordinal);
+    require_device(ordinal);
     require(size > 0 && std::snprintf(&given(text), size, "%s", h100::kBusId) < size);
   });
 }
@@ -122,22 +122,22 @@ SIMTCHECK_EXPORT cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* g
 
 SIMTCHECK_EXPORT cudaError_t cudaDeviceCanAccessPeer(int* can, int ordinal, int peer) {
   return serve_always(__func__, [&] {
-    device(ordinal);
-    device(peer);
+    require_device(ordinal);
+    require_device(peer);
     given(can) = 0;
   });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned) {
   return serve(__func__, [&] {
-    device(peer);
+    require_device(peer);
     return Error::peer_access_unsupported;
   });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaDeviceDisablePeerAccess(int peer) {
   return serve(__func__, [&] {
-    device(peer);
+    require_device(peer);
     return Error::peer_access_not_enabled;
   });
 }

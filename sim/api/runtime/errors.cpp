@@ -25,12 +25,14 @@ const ErrorText& text_of(cudaError_t error) {
   return found == std::end(kErrors) ? kUnknown : *found;
 }
 
+cudaError_t code_of(Error error) { return error == Error::none ? cudaSuccess : codes_of(error).runtime; }
+
 }  // namespace
 
-cudaError_t finish(Error error) { return error == Error::none ? cudaSuccess : codes_of(remember(error)).runtime; }
+cudaError_t finish(Error error) { return error == Error::none ? cudaSuccess : code_of(remember(error)); }
 
-SIMTCHECK_EXPORT cudaError_t cudaGetLastError() { return codes_of(std::exchange(last_error(), Error::none)).runtime; }
-SIMTCHECK_EXPORT cudaError_t cudaPeekAtLastError() { return codes_of(last_error()).runtime; }
+SIMTCHECK_EXPORT cudaError_t cudaGetLastError() { return code_of(std::exchange(last_error(), Error::none)); }
+SIMTCHECK_EXPORT cudaError_t cudaPeekAtLastError() { return code_of(last_error()); }
 SIMTCHECK_EXPORT const char* cudaGetErrorName(cudaError_t error) { return text_of(error).name; }
 SIMTCHECK_EXPORT const char* cudaGetErrorString(cudaError_t error) { return text_of(error).message; }
 

@@ -82,7 +82,7 @@ SIMTCHECK_EXPORT cudaError_t cudaFuncSetAttribute(const void* handle, cudaFuncAt
 SIMTCHECK_EXPORT cudaError_t cudaKernelSetAttributeForDevice(cudaKernel_t kernel, cudaFuncAttribute attribute,
                                                              int value, int ordinal) {
   return serve(__func__, [&] {
-    device(ordinal);
+    require_device(ordinal);
     set_attribute(function_of(kernel), attribute, value);
   });
 }
@@ -133,7 +133,7 @@ SIMTCHECK_EXPORT cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFl
 SIMTCHECK_EXPORT cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* shared, const void* handle, int blocks,
                                                                        int threads) {
   return serve(__func__, [&] {
-    require(blocks > 0);
+    require(blocks > 0);  // This error comes before that of a bad handle.
     given(shared) = function_of(handle).dynamic_shared_for(blocks, threads);
   });
 }

@@ -94,7 +94,7 @@ SIMTCHECK_EXPORT cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t keep) 
 SIMTCHECK_EXPORT cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc* grants, size_t count) {
   return serve(__func__, [&] {
     find<Pool>(pool);
-    for (const cudaMemAccessDesc& grant : given(grants, count)) device(grant.location.id);
+    for (const cudaMemAccessDesc& grant : given(grants, count)) require_device(grant.location.id);
   });
 }
 
@@ -102,13 +102,13 @@ SIMTCHECK_EXPORT cudaError_t cudaMemPoolGetAccess(cudaMemAccessFlags* flags, cud
                                                   cudaMemLocation* location) {
   return serve(__func__, [&] {
     find<Pool>(pool);
-    device(given(location).id);
+    require_device(given(location).id);
     given(flags) = cudaMemAccessFlagsProtReadWrite;
   });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaDeviceGraphMemTrim(int ordinal) {
-  return serve(__func__, [&] { device(ordinal); });
+  return serve(__func__, [&] { require_device(ordinal); });
 }
 
 }  // namespace simtcheck::sim::api::runtime
