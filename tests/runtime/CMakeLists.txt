@@ -38,6 +38,11 @@ endif()
 simtcheck_add_unit_test(report SOURCES report_test.cpp LIBRARIES simtcheck_runner)
 add_dependencies(runtime_tests report_test)
 
+add_executable(driver_test driver_test.cpp)
+target_link_libraries(driver_test PRIVATE GTest::gtest_main CUDA::cudart ${CMAKE_DL_LIBS})
+add_dependencies(runtime_tests driver_test)
+add_test(NAME runtime/Driver COMMAND simtcheck run --allow-no-launches -- $<TARGET_FILE:driver_test>)
+
 foreach(group Behaviours Builds Command Ordering Reports Schedules Suppressions)
   add_test(NAME runtime/${group} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_run.py ${group})
   set_tests_properties(runtime/${group} PROPERTIES ENVIRONMENT
