@@ -11,4 +11,5 @@ add_layer_test(upward sim/decode/a.cpp [["sim/exec/machine.h"]] "sim/decode does
 add_layer_test(into-the-simulator cli/a.cpp <sim/exec/machine.h> "cli does not build on sim/exec")
 add_layer_test(relative sim/base/a.h [["../exec/machine.h"]] "name it from the project's root")
 add_layer_test(cuda sim/host/a.h <cuda_runtime_api.h> "only sim/api may use CUDA's headers")
+add_layer_test(peer sim/api/driver/a.cpp [["sim/api/runtime/runtime.h"]] "which is one API's own")
 add_layer_test(new-folder sim/extra/a.cpp <vector> "is in no layer")
