@@ -43,7 +43,7 @@ void rows_to_fragments(const Instruction& instruction, Registers& registers, Lan
     const uint32_t* rows = registers.at<uint32_t>(slot_at(instruction, count + word));
     for (int lane = 0; lane < kWarpSize; ++lane) matrices[lane / 8][lane % 8 * kWordsPerRow + word] = rows[lane];
   }
-  for (int index = 0; index < count; ++index) {
+  for (int index = 0; index < std::min<int>(count, kMaxMatrices); ++index) {  // g++ 16 must see the bound.
     if (transposed) transpose(matrices[index]);
     std::ranges::copy(matrices[index], registers.at<uint32_t>(instruction.slot[index]));
   }
