@@ -56,11 +56,19 @@ struct ReportFiles {
     command.add_option("--json", json, "Write the report as JSON")->type_name("FILE");
     command.add_option("--junit", junit, "Write the report as JUnit XML")->type_name("FILE");
   }
+
+  void forget_old_ones(const std::vector<std::string>& inputs) const {
+    for (const fs::path path : {json, junit}) {
+      std::error_code absent;
+      const auto is_same = [&](const std::string& input) { return fs::equivalent(input, path, absent); };
+      if (path.filename() != fuzz::kShardReport && std::ranges::none_of(inputs, is_same)) runner::forget_report(path);
+    }
+  }
 };
 
-// Prints the report, writes all the files that it can, and returns the exit status.
+// Writes all the files that it can, prints the report, and returns the exit status.
 int deliver(const fuzz::Report& report, const ReportFiles& files, std::map<std::string, std::string> others = {}) {
-  std::cout << fuzz::report_text(report) << std::flush;
+  
   if (!files.json.empty()) others[files.json] = fuzz::report_json(report);
   if (!files.junit.empty()) others[files.junit] = fuzz::report_junit(report);
   bool complete = report.unfinished.empty();
@@ -72,6 +80,7 @@ int deliver(const fuzz::Report& report, const ReportFiles& files, std::map<std::
       complete = false;
     }
   }
+  std::cout << fuzz::report_text(report);
   if (runner::interruption() != 0) return 128 + runner::interruption();
   return report.failed() ? 1 : complete ? 0 : kUsageError;
 }
@@ -114,6 +123,12 @@ fuzz::Plan complete_plan(const CLI::App& command, const FuzzRequest& request) {
 
 int run_fuzz(const CLI::App& command, const FuzzRequest& request) {
   fuzz::Plan plan = complete_plan(command, request);
+  const bool is_shard = command.count("--shard") != 0;
+  std::error_code absent;
+  if (is_shard) fs::remove(plan.out / fuzz::kShardReport, absent);  // If this shard is killed, it must count as missing.
+  const bool may_be_merged = is_shard || !request.files.json.empty();
+  const std::string build = may_be_merged ? fuzz::build_of(plan.suite) : "";
+
   Console console;
   plan.listener = {[&](const std::string& line) { console.say(line); },
                    [&](const std::string& status) { console.progress(status); }};
@@ -132,8 +147,9 @@ int run_fuzz(const CLI::App& command, const FuzzRequest& request) {
   console.clear();
 
   results.report.suite = request.suite.path;
+  results.report.build = build;
   std::map<std::string, std::string> others;
-  if (command.count("--shard") != 0) others[plan.out / fuzz::kShardReport] = fuzz::report_json(results.report);
+  if (is_shard) others[plan.out / fuzz::kShardReport] = fuzz::report_json(results.report);
   if (plan.options.coverage) {
     others[request.coverage_file] = results.coverage.lcov();
     std::cout << fmt::format("{}; {} cases reached new code and were varied\n\n", results.coverage.summary(),
@@ -217,6 +233,7 @@ Command::Action declare_merge(CLI::App& command) {
   files->declare(command);
   command.footer("Exits with 0 on a pass, 1 on a failure, and 125 if a shard is missing or did not finish.");
   return [names, files] {
+    files->forget_old_ones(*names);
     std::vector<std::pair<std::string, fuzz::Report>> reports;
     for (const fs::path& path : report_paths(*names)) reports.emplace_back(path, fuzz::read_report(path));
     return deliver(fuzz::merge(reports), *files);

@@ -15,6 +15,7 @@
 #include "runner/interrupt.h"
 #include "runner/parallel.h"
 #include "sim/mutate/written.h"
+#include <iostream>
 
 namespace simtcheck::cli {
 namespace {
@@ -95,7 +96,7 @@ int mutate(const Request& request) {
   }
 
   test_all(*subject, result.trials, request.jobs);
-  fmt::print("{}", to_text(result));
+  std::cout << to_text(result);
   if (!request.json_file.empty()) runner::write_file(request.json_file, to_json_text(result));
   if (runner::interruption() != 0) return 128 + runner::interruption();
   return result.percent_killed() >= request.min_killed ? 0 : 1;

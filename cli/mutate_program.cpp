@@ -54,6 +54,7 @@ class ProgramSubject final : public Subject {
                       verdict.reason, seed, sim::shell_line(command_)));
     }
     if (result.outcome.launches == 0) throw std::runtime_error("the program launched no kernel");
+    if (result.outcome.checked_launches == 0) throw std::runtime_error("no kernel that ran matches --kernels");
   }
 
   Verdict run_mutant(const sim::Mutant& mutant, const std::set<CleanRun>& runs) const override {

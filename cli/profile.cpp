@@ -10,6 +10,7 @@
 #include "runner/run_report.h"
 #include "sim/base/names.h"
 #include "sim/text/text.h"
+#include <iostream>
 
 namespace simtcheck::cli {
 namespace {
@@ -96,7 +97,7 @@ int profile(const Request& request) {
   if (!request.json_file.empty()) runner::write_file(request.json_file, "");
   const runner::LaunchResult result = runner::launch(request.launch);
   const Profile profile = by_source_line(result.outcome.profile, request.kernels);
-  for (const auto& [kernel, lines] : profile) fmt::print("{}", table(kernel, lines, request.top));
+  for (const auto& [kernel, lines] : profile) std::cout << table(kernel, lines, request.top);
   if (!request.json_file.empty()) runner::write_file(request.json_file, to_json(profile, request, result));
 
   for (const sim::Finding& finding : result.outcome.findings) fmt::print(stderr, "\n{}", sim::to_text(finding));

@@ -100,9 +100,11 @@ Command::Action declare(CLI::App& command) {
   command.add_option("--trace", request->trace_file, "Write the schedule as a trace for ui.perfetto.dev")
       ->type_name("FILE");
   command.footer("Exits with 0 on a pass, 1 on a failure, and 125 on a usage error or a case that cannot be used.");
-  return [request] {
+  return [&command, request] {
     sim::Schedule& schedule = request->file.options.schedule;
     if (schedule.policy != sim::Policy::serial) schedule.forced.clear();
+    const bool is_new = schedule.forced.empty() && command.count("--seed") + command.count("--policy") != 0;
+    if (is_new && command.count("--schedule-version") == 0) schedule.version = sim::kScheduleVersion;
     return replay(*request);
   };
 }

@@ -10,6 +10,7 @@
 #include "runner/story.h"
 #include "sim/base/names.h"
 #include "sim/text/text.h"
+#include <iostream>
 
 namespace simtcheck::cli {
 namespace {
@@ -38,6 +39,8 @@ std::string replay_line(const CLI::App& command, const Request& request, const s
   if (schedule.forced.empty()) {
     add({"--seed", std::to_string(schedule.seed)});
     if (schedule.policy != sim::Policy::by_seed) add({"--policy", std::string(name_of(schedule.policy))});
+    if (schedule.version != sim::kScheduleVersion && command.count("--schedule-version") == 0)
+      add({"--schedule-version", std::to_string(schedule.version)});
   } else {
     add({"--load-schedule", schedule_file});
   }
@@ -56,13 +59,17 @@ int run(const CLI::App& command, Request request) {
   for (const std::string& path : {request.json_file, request.sarif_file, request.trace_file, request.coverage_file})
     write_report(path, "");
 
+  std::set<std::string> shown;
+  request.exploration.launch.on_finding = [&](const sim::Finding& finding) {
+    std::cerr << '\n' + *shown.insert(sim::to_text(finding)).first;
+  };
   runner::RunReport report = runner::explore(request.exploration);
   const bool shrunk = request.shrink && status_of(report) != 0 && !report.outcome.refusal &&
                       runner::shrink(request.exploration.launch.command, report);
   const sim::Schedule& schedule = report.options.schedule;
   report.replay = replay_line(command, request, schedule, shrunk ? request.save_file : request.load_file);
 
-  fmt::print(stderr, "{}", runner::to_text(report));
+  std::cerr << runner::to_text(report, shown);
   write_report(request.json_file, runner::to_json(report));
   write_report(request.sarif_file, runner::to_sarif(report, SIMTCHECK_VERSION));
   write_report(request.trace_file, runner::perfetto_trace(report.outcome));

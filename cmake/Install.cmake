@@ -12,6 +12,7 @@ if(TARGET simtcheck-properties)
 endif()
 install(DIRECTORY fuzz/include/ model/include/ device/include/ sim/base/include/ sim/api/include/ DESTINATION include)
 install(DIRECTORY docs examples DESTINATION share/doc/simtcheck PATTERN build EXCLUDE PATTERN simtcheck-out EXCLUDE)
+install(FILES sim/journal/libraries.supp DESTINATION share/doc/simtcheck)
 install(FILES README.md DESTINATION share/doc/simtcheck OPTIONAL)
 
 install(EXPORT simtcheck NAMESPACE simtcheck:: FILE SimtcheckTargets.cmake DESTINATION ${package_dir})

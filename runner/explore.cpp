@@ -29,12 +29,14 @@ void add_schedule(RunReport& report, const sim::Options& options, LaunchResult r
   sim::Outcome& outcome = result.outcome;
   for (size_t i = 0; i < std::min(outcome.suppressed.size(), report.outcome.suppressed.size()); ++i)
     outcome.suppressed[i] += report.outcome.suppressed[i];
+  outcome.library_suppressed += report.outcome.library_suppressed;
   std::set<std::string> seen;
   outcome.notes.insert(outcome.notes.begin(), report.outcome.notes.begin(), report.outcome.notes.end());
   std::erase_if(outcome.notes, [&](const sim::Finding& note) { return !seen.insert(sim::identity(note)).second; });
   report.coverage.add(outcome.coverage);
   ++report.schedules;
   report.all_launches += outcome.launches;
+  report.unchecked_launches += outcome.launches - outcome.checked_launches;
   report.options = options;
   report.outcome = std::move(outcome);
   report.exit_status = result.exit_status;
@@ -42,13 +44,15 @@ void add_schedule(RunReport& report, const sim::Options& options, LaunchResult r
 }
 
 // Why a run that passed proves nothing, if it does not.
-const char* doubt_about(const Exploration& request, const sim::Outcome& outcome) {
+std::string what_was_not_tried(const Exploration& request, const sim::Outcome& outcome) {
   if (outcome.launches == 0 && !request.allow_no_launches)
     return "the program launched no kernel, so nothing was tested (--allow-no-launches accepts that)";
+  if (outcome.launches != 0 && outcome.checked_launches == 0)
+    return "no kernel that ran matches --kernels " + sim::shell_quote(request.launch.options.kernels) + ", so nothing was checked";
   if (outcome.unused_forced_choices != 0)
     return "the saved schedule no longer fits the program, so its failure was not tried again: explore with "
            "--schedules";
-  return nullptr;
+  return {};
 }
 
 bool fails_alike(const RunReport& first, const LaunchResult& again) {
@@ -68,7 +72,7 @@ RunReport explore(const Exploration& request) {
        ++next.options.schedule.seed) {
     if (input_start >= 0) lseek(STDIN_FILENO, input_start, SEEK_SET);  // Every schedule reads the same input file.
     add_schedule(report, next.options, launch_or_refuse(next));
-    if (const char* doubt = doubt_about(request, report.outcome); doubt && status_of(report) == 0)
+    if (const std::string doubt = what_was_not_tried(request, report.outcome); !doubt.empty() && status_of(report) == 0)
       report.outcome.refusal = {doubt};
   }
   report.seconds = time.seconds();

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <fstream>
 #include <random>
+#include <iomanip>
 
 namespace simtcheck::runner {
 namespace {
@@ -77,6 +78,15 @@ void write_file(const fs::path& path, std::string_view content, Folders folders)
   int cause = error.value();
   if (cause == 0) cause = needs_rename(path, content) ? replace(path, content) : write_in_place(path, content);
   if (cause != 0) throw std::system_error(cause, std::generic_category(), "cannot write " + path.string());
+}
+
+// On a mistyped command line, the path may be the user's program.
+void forget_report(const fs::path& path) {
+  std::error_code ignored;
+  if (!fs::is_regular_file(path, ignored)) return;
+  std::string word;
+  std::ifstream(path) >> std::setw(4) >> word;
+  if (word.starts_with('{') || word.starts_with('<') || word == "TN:") fs::resize_file(path, 0, ignored);
 }
 
 ScratchFolder::ScratchFolder() : path_(fs::absolute(fs::temp_directory_path()) / "simtcheck-XXXXXX") {

@@ -19,6 +19,9 @@ enum class Folders : uint8_t { create, must_exist };
 // Afterwards the file is whole, or as it was before.
 void write_file(const std::filesystem::path& path, std::string_view content, Folders folders = Folders::create);
 
+// Empties the file if it holds a report, so that it is not taken for the next one.
+void forget_report(const std::filesystem::path& path);
+
 // A private temporary folder, removed with its contents.
 class ScratchFolder {
  public:

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sim/base/outcome.h"
+#include <functional>
 
 namespace simtcheck::runner {
 
@@ -13,6 +14,7 @@ struct Launch {
   sim::Options options;
   bool silent = false;         // It has no input, and its output is dropped.
   double timeout_seconds = 0;  // Then the program and its children are killed. 0 waits for ever.
+  std::function<void(const sim::Finding&)> on_finding;  // Hears of each while the program runs.
 };
 
 struct LaunchResult {
@@ -21,6 +23,9 @@ struct LaunchResult {
   bool timed_out = false;
   sim::Outcome outcome;  // Over all its processes. Findings and launches survive a crash.
 };
+
+// Why a journal with no findings is no pass, if it is not.
+std::optional<sim::Refusal> doubt_about(const sim::Outcome& outcome);
 
 // Runs the command once. Throws if it cannot be started. Several threads may call this at once.
 // SIGINT, SIGTERM and SIGHUP go on to the program, and its result still comes back: see `interruption`.

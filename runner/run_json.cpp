@@ -66,15 +66,18 @@ std::string to_json(const RunReport& report) {
   return dump({{"format", 1},
                {"seed", report.options.schedule.seed},
                {"policy", name_of(outcome.policy)},
-               {"forced_choices", report.options.schedule.forced.size()},
+               {"schedule_version", report.options.schedule.version},
+{"forced_choices", report.options.schedule.forced.size()},
                {"schedules", report.schedules},
                {"exit_status", report.exit_status},
                {"launches", outcome.launches},
-               {"instructions", outcome.instructions},
+               {"checked_launches", report.options.checks ? outcome.checked_launches : 0},
+{"instructions", outcome.instructions},
                {"findings", parts["findings"]},
                {"notes", parts["notes"]},
                {"refusal", parts["refusal"]},
                {"suppressions", suppressions},
+{"library_suppressions", outcome.library_suppressed},
                {"replay", report.replay}});
 }
 

@@ -5,6 +5,7 @@
 
 #include "runner/coverage.h"
 #include "sim/base/outcome.h"
+#include <set>
 
 namespace simtcheck::runner {
 
@@ -18,6 +19,7 @@ struct RunReport {
   uint64_t first_seed = 1;
   uint64_t schedules = 0;
   uint64_t all_launches = 0;
+  uint64_t unchecked_launches = 0;
   Coverage coverage;    // Of all, with options.coverage.
   double seconds = 0;   // For all. No report tells it.
   int exit_status = 0;  // The program's.
@@ -26,7 +28,8 @@ struct RunReport {
   std::string replay;  // A shell command.
 };
 
-std::string to_text(const RunReport& report);
+// It leaves out the findings whose text is in `shown`.
+std::string to_text(const RunReport& report, const std::set<std::string>& shown = {});
 std::string to_json(const RunReport& report);
 std::string to_sarif(const RunReport& report, const std::string& version);
 

@@ -20,22 +20,25 @@ std::string summary(const RunReport& report, uint64_t suppressed) {
   out += report.schedules > 1
              ? fmt::format("in {} schedules (seeds {} to {})", report.schedules, report.first_seed, seed)
              : fmt::format("with seed {}", seed);
-  out += ": " + (outcome.findings.empty() ? "no findings" : counted(outcome.findings.size(), "finding"));
+  out += ": " + (!outcome.findings.empty() ? counted(outcome.findings.size(), "finding") : outcome.refusal ? "no verdict" : "no findings");
   if (!outcome.notes.empty())
     out += fmt::format(", {} (--strict shows and counts them)", counted(outcome.notes.size(), "note"));
   if (suppressed != 0) out += fmt::format(", {} suppressed", suppressed);
+  if (outcome.library_suppressed != 0) out += fmt::format(", {} excused in CUDA's libraries", outcome.library_suppressed);
+  if (report.unchecked_launches != 0) out += fmt::format(", {} unchecked", counted(report.unchecked_launches, "kernel"));
   if (!report.options.checks) out += ", checks off";
   return out + '\n';
 }
 
 }  // namespace
 
-std::string to_text(const RunReport& report) {
+std::string to_text(const RunReport& report, const std::set<std::string>& shown) {
   const sim::Outcome& outcome = report.outcome;
   std::string out;
-  for (const sim::Finding& finding : outcome.findings) out += '\n' + to_text(finding);
+  for (const sim::Finding& finding : outcome.findings)
+    if (const std::string text = to_text(finding); !shown.contains(text)) out += '\n' + text;
   if (!report.steps.empty()) out += '\n' + report.steps;
-  if (!out.empty()) out += '\n';
+  if (!out.empty() || !shown.empty()) out += '\n';
   for (const sim::Finding& note : outcome.notes)
     out += headline(note) + (note.locations.empty() ? "" : ", at " + position(note.locations.back().source)) + '\n';
 

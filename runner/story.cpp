@@ -44,6 +44,8 @@ std::string step_text(const Choice& choice) {
       return switch_text(choice);
     case Choice::Type::stale_load:
       return fmt::format("{} loads a stale value, {} store{} old", who, choice.age, choice.age == 1 ? "" : "s");
+    case Choice::Type::early_store:
+      return fmt::format("a store or atomic of {} lands before one that ran earlier", who);
     case Choice::Type::split:
       return fmt::format("{} splits, and lanes {:#010x} go first", who, choice.lanes);
   }

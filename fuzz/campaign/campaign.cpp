@@ -24,6 +24,7 @@ class Campaign {
   Results run() {
     const std::vector<PropertyInfo> properties = matching(worker_.properties(), plan_.globs);
     results_.report = {plan_.suite.program, plan_.suite.on_gpu, plan_.seed, plan_.cases, plan_.shard};
+    results_.report.options = report_options(plan_.options);
     for (const PropertyInfo& property : properties) results_.report.properties.push_back({property.name});
 
     if (!plan_.out.empty()) on_workers(1, [&](Worker& worker) { try_saved_cases(worker); });
@@ -37,6 +38,7 @@ class Campaign {
       unfinished(fmt::format("stopped by signal {} ({})", runner::interruption(), strsignal(runner::interruption())));
     if (!error_.empty()) unfinished(error_);
     note_unsaved();
+    results_.report.doubt_if_unchecked();
     return std::move(results_);
   }
 
@@ -83,6 +85,7 @@ class Campaign {
       return;
     }
     group.path = path;
+    group.is_older_file = true;
     group.evidence.file.shrunk = file.shrunk && result.runs == 1 && result.misfit.empty();
     if (!group.evidence.file.shrunk) return;
     group.evidence.story = result.story();

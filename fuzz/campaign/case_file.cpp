@@ -14,7 +14,7 @@ using runner::JsonField;
 constexpr uint64_t kFormat = 1;
 constexpr std::array kFields{"format",  "property", "input",  "schedule", "options",
                              "failure", "backend",  "shrunk", "comment"};
-constexpr std::array kSavedOptions{"checks", "strict", "kernels", "suppressions", "max_steps", "device"};
+constexpr std::array kSavedOptions{"checks", "strict", "leak_check", "kernels", "suppressions", "max_steps", "device"};
 
 // Like dump(2), but what fits on a line stays on one, and so does a list of numbers.
 std::string layout(const Json& json, size_t depth) {
@@ -35,10 +35,11 @@ std::string layout(const Json& json, size_t depth) {
 void read_schedule(const JsonField& field, CaseFile& file) {
   if (field.has("version")) file.schedule_version = field["version"].number();
   // Another version's fields may mean anything. Replay says so, and explores.
-  if (file.schedule_version != sim::kScheduleVersion) return;
+  if (!sim::is_followed(file.schedule_version)) return;
   Json schedule = field.object();
   schedule.erase("version");
   file.options.schedule = sim::from_json_text<sim::Schedule>(sim::json_dump(schedule), "schedule");
+  file.options.schedule.version = file.schedule_version;
   if (!file.options.schedule.forced.empty() && file.options.schedule.policy != sim::Policy::serial)
     field["forced"].fail("needs the policy \"serial\"");
 }
@@ -69,16 +70,23 @@ CaseFile read_case(const JsonField& root) {
 
 }  // namespace
 
+std::string chosen_options(const sim::Options& options) {
+  const Json all = Json::parse(sim::to_json_text(options));
+  const Json defaults = Json::parse(sim::to_json_text(default_case_options()));
+  Json chosen = Json::object();
+  for (const char* name : kSavedOptions) {
+    if (all.at(name) != defaults.at(name)) chosen[name] = all.at(name);
+  }
+  return sim::json_dump(chosen);
+}
+
 std::string case_file_text(const CaseFile& file) {
   Json json{{"format", kFormat}, {"property", file.property}, {"input", Json::parse(file.input)}};
   if (!file.found_on_gpu) {
     const Json options = Json::parse(sim::to_json_text(file.options));
-    const Json defaults = Json::parse(sim::to_json_text(default_case_options()));
-    json["schedule"] = {{"version", file.schedule_version}};
+    json["schedule"] = {{"version", file.options.schedule.version}};
     for (const char* name : {"policy", "seed", "forced"}) json["schedule"][name] = options.at("schedule").at(name);
-    for (const char* name : kSavedOptions) {
-      if (options.at(name) != defaults.at(name)) json["options"][name] = options.at(name);
-    }
+    if (const Json chosen = Json::parse(chosen_options(file.options)); !chosen.empty()) json["options"] = chosen;
   }
   json["failure"] = {{"kind", file.failure.kind}, {"where", file.failure.where}, {"message", file.failure.headline()}};
   json["backend"] = file.found_on_gpu ? "gpu" : "sim";

@@ -103,8 +103,12 @@ void Dispatcher::work(Worker& worker) {
 }
 
 void Dispatcher::count(PropertyReport& report, const Verdict& verdict) {
-  results_.coverage.add(verdict.outcome.coverage);
-  for (const sim::Mutant& mutant : verdict.outcome.mutants) results_.mutants.try_emplace(mutant.id, mutant);
+  const sim::Outcome& outcome = verdict.outcome;
+  Scrutiny seen{outcome.launches, outcome.checked_launches, outcome.notes.size(), outcome.library_suppressed};
+  for (size_t i = 0; i < outcome.suppressed.size(); ++i) seen.suppressions[plan_.options.suppressions.at(i)] += outcome.suppressed[i];
+  results_.report.scrutiny.add(seen);
+  results_.coverage.add(outcome.coverage);
+  for (const sim::Mutant& mutant : outcome.mutants) results_.mutants.try_emplace(mutant.id, mutant);
   if (verdict.dropped && verdict.failures.empty()) {
     ++report.dropped;
     return;
@@ -167,7 +171,8 @@ void Dispatcher::finish() {
     results_.kept += lane.guide.kept();
     const uint64_t done = report.cases + report.dropped;
     const bool cut_short = plan_.cases ? done < lane.planned : done == 0;
-    if (!cut_short || !report.unfinished.empty()) continue;
+    const bool drops_all = report.cases == 0 && report.dropped != 0 && !over_ && runner::interruption() == 0;
+    if (!cut_short || drops_all || !report.unfinished.empty()) continue;
     report.unfinished = plan_.cases ? fmt::format("{} of {} cases ran", done, lane.planned) : "it had not started";
     ++short_of_plan;
   }

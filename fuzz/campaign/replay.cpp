@@ -10,8 +10,8 @@ namespace {
 std::string misfit(const CaseFile& file, const Verdict& verdict, bool on_gpu) {
   if (on_gpu) return file.found_on_gpu ? "" : "a GPU cannot follow the stored schedule";
   if (file.found_on_gpu) return "the case was found on a GPU, so it has no schedule";
-  if (file.schedule_version != sim::kScheduleVersion)
-    return fmt::format("schedule.version is {}, and this simtcheck follows version {}", file.schedule_version,
+  if (!sim::is_followed(file.schedule_version))
+    return fmt::format("schedule.version is {}, and this simtcheck follows versions 1 to {}", file.schedule_version,
                        sim::kScheduleVersion);
   if (verdict.outcome.unused_forced_choices == 0) return "";
   return fmt::format("the stored schedule no longer fits the code: {} of its {} forced choices did not apply",

@@ -1,6 +1,7 @@
 #include "fuzz/campaign/report.h"
 
 #include <fmt/format.h>
+#include <tuple>
 
 namespace simtcheck::fuzz {
 namespace {
@@ -16,14 +17,16 @@ const char* first_difference(const Report& a, const Report& b) {
   if (a.shard.count != b.shard.count) return "shard.count";
   if (a.planned_cases != b.planned_cases) return "planned_cases";
   if (a.on_gpu != b.on_gpu) return "backend";
+  if (a.build != b.build) return "build";
+  if (a.options != b.options) return "options";
   return property_names(a) != property_names(b) ? "properties" : nullptr;
 }
 
-// Of two attempts at one shard, the one that got further.
+// Of two attempts at one shard, the one that failed, or else the one that got further.
 auto progress(const Report& report) {
   uint64_t cases = 0;
   for (const PropertyReport& property : report.properties) cases += property.cases;
-  return std::pair(report.unfinished.empty(), cases);
+  return std::tuple(report.failed(), report.unfinished.empty(), cases);
 }
 
 void add(PropertyReport& sum, const PropertyReport& part, const std::string& label) {
@@ -66,6 +69,19 @@ void PropertyReport::sort_groups() {
                            [](const FailureGroup& group) { return group.first_index.value_or(UINT64_MAX); });
 }
 
+void Scrutiny::add(const Scrutiny& more) {
+  launches += more.launches;
+  checked_launches += more.checked_launches;
+  notes += more.notes;
+  library_suppressions += more.library_suppressions;
+  for (const auto& [rule, count] : more.suppressions) suppressions[rule] += count;
+}
+
+void Report::doubt_if_unchecked() {
+  if (shard.count == 1 && !on_gpu && scrutiny.checked_launches == 0 && has_option("kernels"))
+    unfinished.emplace_back("no kernel that ran matches --kernels, so nothing was checked");
+}
+
 bool Report::failed() const {
   return std::ranges::any_of(
       properties, [&](const PropertyReport& property) { return !property.groups.empty() || ran_nothing(property); });
@@ -83,6 +99,8 @@ Report merge(const std::vector<std::pair<std::string, Report>>& named_reports) {
   }
 
   Report whole{first.suite, first.on_gpu, first.seed, first.planned_cases};
+  whole.build = first.build;
+  whole.options = first.options;
   for (const std::string& name : property_names(first)) whole.properties.push_back({name});
   for (uint64_t index = 0; index < first.shard.count; ++index) {
     if (!shards.contains(index)) {
@@ -93,12 +111,14 @@ Report merge(const std::vector<std::pair<std::string, Report>>& named_reports) {
     const Report& part = *shards.at(index);
     const std::string label =
         part.shard.count == 1 ? "" : fmt::format("shard {}/{}: ", part.shard.index, part.shard.count);
+    whole.scrutiny.add(part.scrutiny);
     for (const std::string& undone : part.unfinished) whole.unfinished.push_back(label + undone);
     for (size_t i = 0; i < whole.properties.size(); ++i) add(whole.properties[i], part.properties[i], label);
   }
   for (PropertyReport& property : whole.properties) {
     if (property.cases == 0 && shards.size() < first.shard.count) property.unfinished = "its shards gave no report";
   }
+  if (first.shard.count > 1) whole.doubt_if_unchecked();
   return whole;
 }
 

@@ -28,6 +28,7 @@ struct FailureGroup {
   std::filesystem::path path;           // Of its case file. Empty if it was not saved.
   std::vector<std::string> attached;    // The files beside that.
   std::string save_error;
+  bool is_older_file = false;  // The case file was there before the campaign, and is never changed.
 };
 
 struct SizeBucket {
@@ -52,6 +53,17 @@ struct PropertyReport {
   void sort_groups();
 };
 
+// How much the checks saw and said, beside the failures.
+struct Scrutiny {
+  uint64_t launches = 0;
+  uint64_t checked_launches = 0;
+  uint64_t notes = 0;
+  uint64_t library_suppressions = 0;
+  std::map<std::string, uint64_t> suppressions;  // What each rule hid.
+
+  void add(const Scrutiny& more);
+};
+
 struct Report {
   std::string suite;  // Empty for the built-in one.
   bool on_gpu = false;
@@ -60,13 +72,23 @@ struct Report {
   Shard shard;
   std::vector<PropertyReport> properties;
   std::vector<std::string> unfinished;  // What the campaign as a whole left undone.
+  // Reports of release 0.1.0 have none of these three.
+  std::string build;    // Tells one suite program from another.
+  std::string options;  // JSON. See `report_options`.
+  Scrutiny scrutiny;
 
   // A shard may rightly get none of a costly property's few cases, and a campaign may stop early.
   bool ran_nothing(const PropertyReport& property) const {
     return property.cases == 0 && shard.count == 1 && property.unfinished.empty();
   }
   bool failed() const;
+  // Adds to `unfinished` if --kernels left nothing to check. One shard cannot tell.
+  void doubt_if_unchecked();
+  bool has_option(const char* name) const;
 };
+
+std::string build_of(const Suite& suite);
+std::string report_options(const sim::Options& options);
 
 std::string report_json(const Report& report);
 Report read_report(const std::filesystem::path& path);

@@ -1,5 +1,7 @@
 #include "fuzz/campaign/report.h"
+#include "runner/files.h"
 #include "runner/json_file.h"
+#include "sim/base/names.h"
 
 namespace simtcheck::fuzz {
 namespace {
@@ -71,6 +73,21 @@ PropertyReport read_property(const JsonField& json) {
   return property;
 }
 
+Json scrutiny_json(const Scrutiny& scrutiny) {
+  return {{"launches", scrutiny.launches},
+          {"checked_launches", scrutiny.checked_launches},
+          {"notes", scrutiny.notes},
+          {"library_suppressions", scrutiny.library_suppressions},
+          {"suppressions", scrutiny.suppressions}};
+}
+
+Scrutiny read_scrutiny(const JsonField& json) {
+  Scrutiny scrutiny{json["launches"].number(), json["checked_launches"].number(), json["notes"].number(),
+                    json["library_suppressions"].number()};
+  for (const std::string& rule : json["suppressions"].names()) scrutiny.suppressions[rule] = json["suppressions"][rule].number();
+  return scrutiny;
+}
+
 Report read_root(const JsonField& json) {
   runner::require_format(json, kFormat);
   Report report;
@@ -82,15 +99,34 @@ Report read_root(const JsonField& json) {
   report.shard = {json["shard"]["index"].number(), json["shard"]["count"].number()};
   if (!report.shard.valid()) json["shard"].fail(Shard::kRule);
   report.unfinished = texts(json["unfinished"]);
+  if (!json.has("options")) return report;
+  report.build = json["build"].text();
+  report.options = sim::json_dump(json["options"].object());
+  report.scrutiny = read_scrutiny(json["checked"]);
   return report;
 }
 
 }  // namespace
 
+std::string build_of(const Suite& suite) {
+  constexpr size_t kMostMebibytes = 4096;
+  if (!std::filesystem::is_regular_file(suite.program)) return {};  // Starting it gives the better message.
+  return fmt::format("{:016x}", std::hash<std::string>()(runner::read_file(suite.program, kMostMebibytes)));
+}
+
+std::string report_options(const sim::Options& options) {
+  Json chosen = Json::parse(chosen_options(options));
+  if (options.schedule.policy != sim::Policy::by_seed) chosen["policy"] = name_of(options.schedule.policy);
+  if (options.schedule.version != sim::kScheduleVersion) chosen["schedule_version"] = options.schedule.version;
+  return sim::json_dump(chosen);
+}
+
+bool Report::has_option(const char* name) const { return !options.empty() && Json::parse(options).contains(name); }
+
 std::string report_json(const Report& report) {
   Json properties = Json::array();
   for (const PropertyReport& property : report.properties) properties.push_back(property_json(property));
-  const Json json{{"format", kFormat},
+  Json json{{"format", kFormat},
                   {"passed", !report.failed() && report.unfinished.empty()},
                   {"suite", report.suite},
                   {"backend", report.on_gpu ? "gpu" : "sim"},
@@ -99,6 +135,11 @@ std::string report_json(const Report& report) {
                   {"shard", {{"index", report.shard.index}, {"count", report.shard.count}}},
                   {"unfinished", report.unfinished},
                   {"properties", properties}};
+  if (!report.options.empty()) {
+    json["build"] = report.build;
+    json["options"] = Json::parse(report.options);
+    json["checked"] = scrutiny_json(report.scrutiny);
+  }
   return sim::json_dump(json, 2) + '\n';
 }
 

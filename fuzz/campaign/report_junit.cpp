@@ -8,17 +8,19 @@
 #include <sstream>
 
 #include "fuzz/campaign/report.h"
+#include <boost/algorithm/string/replace.hpp>
 
 namespace simtcheck::fuzz {
 namespace {
 
 using Element = boost::property_tree::ptree;
 
-// XML 1.0 cannot hold control characters, even escaped, and a source line need not be UTF-8.
+// XML 1.0 cannot hold control characters, U+FFFE or U+FFFF, even escaped, and a source line need not be UTF-8.
 std::string xml_text(std::string text) {
   text = boost::locale::conv::utf_to_utf<char>(text);
   std::ranges::replace_if(
       text, [](unsigned char c) { return c < ' ' && c != '\n' && c != '\t'; }, '?');
+  for (const char* noncharacter : {"\xEF\xBF\xBE", "\xEF\xBF\xBF"}) boost::replace_all(text, noncharacter, "?");
   return text;
 }
 

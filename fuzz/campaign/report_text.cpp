@@ -62,6 +62,20 @@ std::string table_text(const Report& report) {
   return text;
 }
 
+// All that makes a pass mean less.
+std::string caveats_text(const Report& report) {
+  const Scrutiny& seen = report.scrutiny;
+  if (report.on_gpu) return {};
+  std::string text;
+  if (report.has_option("checks")) text += "unchecked: every kernel, by --checks none\n";
+  if (report.has_option("kernels"))
+    text += fmt::format("unchecked: {} of {} launches, by --kernels\n", seen.launches - seen.checked_launches, seen.launches);
+  for (const auto& [rule, count] : seen.suppressions) text += fmt::format("suppressed: {} by the rule {}\n", count, rule);
+  if (seen.library_suppressions != 0) text += fmt::format("suppressed: {} in CUDA's libraries\n", seen.library_suppressions);
+  if (seen.notes != 0) text += fmt::format("notes: {} (--strict shows and counts them)\n", seen.notes);
+  return text;
+}
+
 std::string closing_text(const Report& report) {
   uint64_t cases = 0;
   size_t failed = 0;
@@ -103,7 +117,7 @@ std::string report_text(const Report& report) {
   for (const PropertyReport& property : report.properties) {
     for (const FailureGroup& group : property.groups) text += failure_text(report, group) + '\n';
   }
-  return text + table_text(report) + '\n' + closing_text(report);
+  return text + table_text(report) + '\n' + caveats_text(report) + closing_text(report);
 }
 
 }  // namespace simtcheck::fuzz

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "fuzz/campaign/failure.h"
+#include "runner/launch.h"
 #include "sim/journal/json.h"
 
 namespace simtcheck::fuzz {
@@ -63,7 +64,21 @@ void read_result(const Json& result, Verdict& verdict) {
 
 }  // namespace
 
+// They get the case's checks and the first schedule, so that the file seldom changes.
+void Worker::prepare_children(const sim::Options& options) {
+  const auto checks_of = [](auto& of) { return std::tie(of.checks, of.strict, of.leak_check, of.kernels, of.suppressions); };
+  if (checks_of(children_->options) == checks_of(options)) return;
+  checks_of(children_->options) = checks_of(options);
+  children_->journal.write_options(children_->options);
+}
+
+void Worker::hear_children(sim::Outcome& outcome) {
+  children_->journal.read_into(outcome);
+  if (!outcome.refusal) outcome.refusal = runner::doubt_about(outcome);
+}
+
 void Worker::start() {
+  if (!suite_.on_gpu) suite_.environment[sim::Journal::kVariable] = children_.emplace().folder.path();
   const std::string name = suite_.program.string();
   Json greeting;
   for (int tries = 1; greeting.is_null(); ++tries) {
@@ -90,11 +105,13 @@ const std::vector<PropertyInfo>& Worker::properties() {
 }
 
 void Worker::exchange(const Trial& trial, bool announce, Verdict& verdict) {
+  if (children_) prepare_children(trial.options);
   process_->write(request_text(trial, announce));
   Json message = Json::parse(process_->read());
   for (; !message.contains("passed"); message = Json::parse(process_->read())) hear(message, verdict);
   if (const std::string outcome = process_->read(); !outcome.empty())
     verdict.outcome = sim::from_json_text<sim::Outcome>(outcome, "outcome");
+  if (children_) hear_children(verdict.outcome);
   if (message.value("spent", false)) process_.reset();
   read_result(message, verdict);
 }

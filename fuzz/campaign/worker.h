@@ -7,6 +7,8 @@
 
 #include "fuzz/campaign/suite_process.h"
 #include "fuzz/campaign/trial.h"
+#include "runner/journal_folder.h"
+#include "sim/journal/journal.h"
 
 namespace simtcheck::fuzz {
 
@@ -41,7 +43,20 @@ class Worker {
   void exchange(const Trial& trial, bool announce, Verdict& verdict);
   std::optional<SuiteProcess::Ended> attempt(const Trial& trial, bool announce, double seconds, Verdict& verdict);
 
+  // Where the processes that a property starts report. The suite's own outcome comes over the socket.
+  struct Children {
+    Children() { journal.write_options(options); }
+
+    runner::JournalFolder folder;
+    sim::Journal journal{folder.path()};
+    sim::Options options;
+  };
+
+  void prepare_children(const sim::Options& options);
+  void hear_children(sim::Outcome& outcome);
+
   Suite suite_;
+  std::optional<Children> children_;
   const std::atomic<bool>* cancelled_;
   std::unique_ptr<SuiteProcess> process_;
   std::vector<PropertyInfo> properties_;

@@ -5,6 +5,7 @@
 
 #include "fuzz/suite/recipe.h"
 #include "simtcheck/detail/failure.h"
+#include <algorithm>
 
 namespace simtcheck::fuzz {
 namespace {
@@ -32,6 +33,12 @@ Elements whole_type(Elements type) {
   return type;
 }
 
+// The name as a case file holds it, which is in UTF-8.
+std::string key_of(std::string_view name) {
+  const bool is_ascii = std::ranges::all_of(name, [](unsigned char c) { return c < 0x80; });
+  return is_ascii ? std::string(name) : Json::parse(json_text(name)).get<std::string>();
+}
+
 std::string range_text(const Elements& range) {
   return text(number_json(range, range.min).dump(), " to ", number_json(range, range.max).dump());
 }
@@ -57,7 +64,7 @@ const Json* Fields::find(std::string_view name) {
   const Json* value = scopes_.back().given;
   if (value && !name.empty()) {
     if (!value->is_object() && mode_ == Mode::exact) refuse("", "expected an object");
-    const auto found = value->find(std::string(name));
+    const auto found = value->find(key_of(name));
     value = found == value->end() ? nullptr : &*found;
   }
   if (value && !value->is_null()) return value;
@@ -75,10 +82,10 @@ const Json* Fields::given(std::string_view name) {
 
 void Fields::set(std::string_view name, Json value) {
   Json& drawn = scopes_.back().drawn;
-  if (name.empty() ? !drawn.is_null() : !drawn.is_null() && (!drawn.is_object() || drawn.contains(std::string(name))))
+  if (name.empty() ? !drawn.is_null() : !drawn.is_null() && (!drawn.is_object() || drawn.contains(key_of(name))))
     throw std::logic_error(text("the property draws ", path(name), " twice; each field needs a name of its own"));
   if (announce_ && scopes_.size() == 1) announce_({{"field", json_text(name) + ":" + json_text(value)}});
-  (name.empty() ? drawn : drawn[std::string(name)]) = std::move(value);
+  (name.empty() ? drawn : drawn[key_of(name)]) = std::move(value);
 }
 
 long double Fields::number(std::string_view name, const Json& value, const Elements& range) {

@@ -24,7 +24,7 @@ SIMTCHECK_EXPORT const char* simtcheck_sim_outcome() {
   static std::string text;
   caller().enter(__func__, Sticky::fails, [] { process().drain(); });
   const host::CallLock lock(caller());
-  text = to_json_text(process().run.outcome());
+  text = to_json_text(process().run.outcome(process().loose_ends()));
   return text.c_str();
 }
 

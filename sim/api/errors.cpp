@@ -18,11 +18,13 @@ ErrorCodes codes_of(host::Error error) {
     case invalid_configuration: return {cudaErrorInvalidConfiguration, CUDA_ERROR_INVALID_VALUE};
     case missing_configuration: return {cudaErrorMissingConfiguration, CUDA_ERROR_INVALID_VALUE};
     case cooperative_launch_too_large: return {cudaErrorCooperativeLaunchTooLarge, CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE};
+    case launch_out_of_resources: return {cudaErrorLaunchOutOfResources, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES};
     case unsupported_limit: return {cudaErrorUnsupportedLimit, CUDA_ERROR_UNSUPPORTED_LIMIT};
     case illegal_state: return {cudaErrorIllegalState, CUDA_ERROR_ILLEGAL_STATE};
     case not_permitted: return {cudaErrorNotPermitted, CUDA_ERROR_NOT_PERMITTED};
     case out_of_memory: return {cudaErrorMemoryAllocation, CUDA_ERROR_OUT_OF_MEMORY};
     case file_not_found: return {cudaErrorFileNotFound, CUDA_ERROR_FILE_NOT_FOUND};
+    case operating_system: return {cudaErrorOperatingSystem, CUDA_ERROR_OPERATING_SYSTEM};
     case name_not_found: return {cudaErrorSymbolNotFound, CUDA_ERROR_NOT_FOUND};
     case already_registered: return {cudaErrorHostMemoryAlreadyRegistered, CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED};
     case not_registered: return {cudaErrorHostMemoryNotRegistered, CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED};

@@ -74,17 +74,19 @@ struct WarpAccess {
   Region* region;
   const uint64_t* address;  // By lane. Less region->address, it is the offset.
   bool contiguous;          // The lanes have no gaps, and each starts where the one before ends.
-  // By lane, `site->size` bytes each; null for an async access.
+  // By lane, `site->size` bytes each; null for the source of an async copy.
   // A plain read has neither. A strong read has `values`.
   // A write has `values` and is announced before memory changes. An update has both, and is announced after.
+  // The ordering may rewrite those of a strong access.
   std::byte* values;
-  const std::byte* before;
+  std::byte* before;
   // The ordering fills these in, for shared and global memory.
   Stamp stamp;
   LaneMask stale = 0;  // The lanes of a strong read that did not see the latest store.
 };
 
-// The shared or global side of a bulk copy by one lane, in flight until its mbarrier's phase or its bulk group ends.
+// Any number of bytes by one lane. The side of a bulk copy is in flight until its mbarrier's phase or its bulk group
+// ends, and the short source of a cp.async until its group does. A discard is over at once.
 struct BulkAccess {
   const Site* site;
   Threads thread;
@@ -92,10 +94,16 @@ struct BulkAccess {
   uint64_t offset;
   uint64_t size;
   uint64_t mbarrier;  // Its shared address, or 0 for the thread's bulk group.
+  bool in_bulk = true;
   Stamp stamp;
 };
 
 // ---- Synchronisation ----
+
+// griddepcontrol.wait: the kernels that this launch may overlap are over.
+struct EarlierWorkAwaited {
+  Threads threads;
+};
 
 struct Fenced {
   Threads threads;

@@ -4,10 +4,11 @@
 #include <cstdint>
 #include <string>
 #include <vector>
+#include <string_view>
 
 namespace simtcheck::sim {
 
-enum class Kind : uint8_t { race, out_of_bounds, misaligned, uninitialized, use_after_free, barrier, warp_sync, hang };
+enum class Kind : uint8_t { race, out_of_bounds, misaligned, uninitialized, use_after_free, barrier, warp_sync, hang, api, leak };
 
 // The host call stack of a runtime call. The runtime hands these out and turns them into source lines.
 enum class HostSite : uint32_t { none };
@@ -18,6 +19,7 @@ struct SourceLine {
   std::string function;  // Mangled, as in the PTX.
   uint32_t ptx_line = 0;
   std::string ptx_text;
+  std::vector<std::string_view> library_files;  // The toolkit's headers that were inlined into that line.
 };
 
 // One party to a finding.
@@ -32,7 +34,7 @@ struct Location {
 
 struct Finding {
   Kind kind = Kind::race;
-  bool note = false;     // A formal race that working libraries rely on. It fails a run only under --strict.
+  bool note = false;     // A formal fault that does no harm as things stand. It fails a run only under --strict.
   std::string summary;   // "unordered write and read of 4 bytes of global memory"
   std::string variable;  // The mangled name of the variable concerned, if it is one.
   std::string memory;    // "8 bytes into an allocation of 64 bytes"
@@ -40,6 +42,9 @@ struct Finding {
   SourceLine allocated_source;  // `allocated` resolved.
   std::vector<Location> locations;
   std::string advice;  // What is missing, and how to mend it.
+  // These only narrow the suppressions for libraries.
+  bool in_shared_memory = false;
+  bool across_operations = false;
 };
 
 }  // namespace simtcheck::sim

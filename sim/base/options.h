@@ -8,8 +8,11 @@
 
 namespace simtcheck::sim {
 
-// Raised whenever a seed or a list of choices comes to mean another schedule.
-constexpr uint32_t kScheduleVersion = 1;
+// Raised whenever a seed or a list of choices comes to mean another schedule. Every older version is still followed.
+// Version 2 lets stores land out of order and dependent launches overlap, places blocks on multiprocessors, counts
+// registers, and makes each stream-ordered allocation an operation.
+constexpr uint32_t kScheduleVersion = 2;
+constexpr bool is_followed(uint64_t version) { return version >= 1 && version <= kScheduleVersion; }
 
 enum class Policy : uint8_t {
   by_seed,  // One of the others, except `serial`.
@@ -36,6 +39,7 @@ struct Choice {
     switch_to,   // Run `to` instead.
     stale_load,  // The load looks `age` stores back, or as far as each lane may.
     split,       // The lanes in the mask `lanes` go first, alone.
+    early_store,  // The store or update lands before others that ran earlier: at the `age`th place that it may.
   };
   Type type = Type::switch_to;
   WarpName at;
@@ -50,6 +54,7 @@ struct Schedule {
   uint64_t seed = 1;  // Also makes the garbage in fresh memory.
   Policy policy = Policy::by_seed;
   std::vector<Choice> forced;  // Only under Policy::serial.
+  uint32_t version = kScheduleVersion;
 };
 
 struct SavedSchedule {
@@ -70,6 +75,7 @@ struct Options {
   DeviceShape device;
   bool checks = true;   // Faults and hangs are findings even without.
   bool strict = false;  // Notes count as findings.
+  bool leak_check = false;  // Device memory that is still allocated at the end is a finding.
   std::string kernels;  // A glob on the demangled name. Other kernels run unchecked. Empty checks all.
   std::vector<std::string> suppressions;       // One rule each.
   uint64_t max_steps = uint64_t{1} << 32;      // Warp instructions with no thread exiting, before it is a hang.

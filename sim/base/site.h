@@ -10,6 +10,9 @@ enum class Order : uint8_t { plain, relaxed, acquire, release, acq_rel, sc };
 enum class Scope : uint8_t { block, device };  // .cluster is a block; .sys is the device, as there is only one.
 enum class Effect : uint8_t { read, write, update };
 
+// What a volatile store has to do with its thread's earlier load of the same word.
+enum class Rewrite : uint8_t { none, after_test, from_value };
+
 // A decoded memory instruction or fence. Sites live as long as the simulator.
 struct Site {
   uint32_t id = 0;  // Dense, over all kernels.
@@ -18,10 +21,29 @@ struct Site {
   Scope scope = Scope::device;
   uint8_t size = 0;          // Bytes for each lane, up to 32. A vector is one access.
   bool is_volatile = false;  // Also Order::relaxed.
-  bool polls = false;        // A load that decides whether a loop with no store in it goes round again.
+  bool polls = false;        // A read that a loop repeats until it gives what the loop waits for.
   bool reduction = false;    // `red`: its read acquires nothing.
   bool async = false;        // A half of a cp.async, in flight until its thread waits for it.
+  bool non_coherent = false;  // ld.global.nc
+  bool reaches_host = false;  // It is volatile, or has system scope.
+
+  // What becomes of the value, as far as the function's own code shows.
+  bool steers = false;      // It decides a branch.
+  bool is_tested = false;   // It is compared for equality, as a flag or a last ticket is.
+  bool is_blind = false;    // An update whose result is unused.
+  bool seeds_swap = false;  // It is only the first guess of a compare-and-swap on the same word.
+  bool widened = false;     // It takes the whole word round a narrower value.
+  Rewrite rewrite = Rewrite::none;
+  uint32_t idle_bytes = 0;  // A bit for each byte of a load that cannot change the result.
+
+  // Where the address comes from.
+  bool under_aligned = false;  // A shared variable that declares less alignment than this needs.
+  uint32_t array_begin = 0;    // A local array, from the start of its function's part of the stack.
+  uint32_t array_size = 0;
+
   SourceLine source;
+
+  bool is_flag() const { return polls || is_tested; }
 };
 
 }  // namespace simtcheck::sim

@@ -1,2 +1,2 @@
-pkg_check_modules(SIMTCHECK_COMPRESSION REQUIRED IMPORTED_TARGET GLOBAL libzstd liblz4)
-simtcheck_add_internal_library(simtcheck_binary simtcheck_base PkgConfig::SIMTCHECK_COMPRESSION)
+pkg_check_modules(SIMTCHECK_BINARY_FORMATS REQUIRED IMPORTED_TARGET GLOBAL libzstd liblz4 libelf)
+simtcheck_add_internal_library(simtcheck_binary simtcheck_base PkgConfig::SIMTCHECK_BINARY_FORMATS)

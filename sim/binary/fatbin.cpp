@@ -149,13 +149,15 @@ std::string text_before_nul(Bytes bytes) {
   return std::string(text);
 }
 
-std::string decompress(const Entry& entry) {
+std::string contents(const Entry& entry) {
   const EntryHeader& header = entry.header;
-  if ((header.flags & (kLz4 | kZstd)) == 0) return text_before_nul(entry.payload);
+  if ((header.flags & (kLz4 | kZstd)) == 0) {
+    check_size(entry.payload.size());
+    return std::string(as_text(entry.payload));
+  }
   Bytes payload = entry.payload;
   const std::string_view packed = as_text(take(payload, header.compressed_size, "the compressed PTX"));
   check_size(std::max<uint64_t>(header.plain_size, packed.size()));
-
   // Left unset, so that a damaged size touches no memory.
   const auto buffer = std::make_unique_for_overwrite<char[]>(header.plain_size);
   const size_t size = (header.flags & kZstd) != 0
@@ -163,7 +165,13 @@ std::string decompress(const Entry& entry) {
                           : LZ4_decompress_safe(packed.data(), buffer.get(), static_cast<int>(packed.size()),
                                                 static_cast<int>(header.plain_size));
   if (size != header.plain_size) refuse_damaged("its PTX does not decompress to the stated size");
-  return {buffer.get(), strnlen(buffer.get(), size)};
+  return {buffer.get(), size};
+}
+
+std::string decompress(const Entry& entry) {
+  std::string text = contents(entry);
+  text.resize(std::strlen(text.c_str()));
+  return text;
 }
 
 std::string ptx_of_fatbin(Bytes bytes) {
@@ -204,6 +212,14 @@ std::vector<std::string> unwrap(const ReadableMemory& memory, Bytes bytes) {
 std::vector<std::string> ptx_of_wrapper(const void* wrapper) {
   const ReadableMemory memory;
   return unwrap(memory, memory.from(wrapper));
+}
+
+std::string cubin_of_wrapper(const void* wrapper) {
+  const ReadableMemory memory;
+  for (const Entry& entry : entries_of(memory.from(load<Wrapper>(memory.from(wrapper), "its wrapper").fatbin))) {
+    if (entry.header.kind == kCubinEntry && entry.header.architecture == kNewestTarget) return contents(entry);
+  }
+  return {};
 }
 
 std::vector<std::string> ptx_of_image(const void* image) {

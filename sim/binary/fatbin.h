@@ -17,6 +17,9 @@ constexpr uint64_t kMaxPtxBytes = uint64_t{1} << 30;  // After decompression.
 // `wrapper` is the argument of __cudaRegisterFatBinary. Gives one text, or in an -rdc build one for each unit.
 std::vector<std::string> ptx_of_wrapper(const void* wrapper);
 
+// The machine code for an H100 that goes with that PTX. Empty if there is none.
+std::string cubin_of_wrapper(const void* wrapper);
+
 // `image` is the argument of cudaLibraryLoadData: a wrapper, a fat binary or NUL-terminated PTX. A cubin is refused.
 std::vector<std::string> ptx_of_image(const void* image);
 

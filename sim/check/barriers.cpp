@@ -1,6 +1,6 @@
 // Rule: the lanes of a warp reach an aligned barrier at one instruction, and all warps reach a __syncthreads at one
 // source line. Arrivals in one phase agree on the count, which is a multiple of 32, and no warp arrives twice.
-// Blind spots: threads that exit instead of arriving, which hardware allows; one inlined line reached by two routes.
+// Blind spot: one inlined line reached by two routes.
 #include "sim/exec/barriers.h"
 
 #include <fmt/format.h>

@@ -1,6 +1,6 @@
 // Rule: an access lies within one live allocation or variable of its state space, and is aligned to its width. A vector
 // counts as one access. The device stops at one that does not, and this says what was wrong with it.
-// Blind spots: an overrun from one field or local array into the next, and an index so wild that it lands in another
+// Blind spots: an overrun from one field into the next, and an index so wild that it lands in another
 // allocation.
 #include <fmt/format.h>
 
@@ -59,9 +59,9 @@ Finding out_of_bounds(const IllegalAccess& access, const Region* nearest) {
   return finding;
 }
 
-Finding misaligned(const IllegalAccess& access, const Region& region, uint64_t alignment) {
-  Finding finding = describe(Kind::misaligned, access, "at a misaligned address", &region);
-  finding.advice = fmt::format("an address that is a multiple of {}.", alignment);
+Finding misaligned(const IllegalAccess& access) {
+  Finding finding = describe(Kind::misaligned, access, "at a misaligned address", access.storage);
+  finding.advice = fmt::format("an address that is a multiple of {}.", access.alignment);
   return finding;
 }
 
@@ -91,10 +91,9 @@ Finding explain(const IllegalAccess& access, const GlobalMemory& memory) {
     return finding;
   }
   const Storage* storage = access.storage;
-  if (storage != nullptr && storage->holds(access.address, access.size)) {
-    return access.address % access.alignment != 0 ? misaligned(access, *storage, access.alignment)
-                                                  : outside_pool_blocks(access, *storage, access.operation);
-  }
+  if (access.address % access.alignment != 0) return misaligned(access);  // The hardware looks at that first.
+  if (storage != nullptr && storage->holds(access.address, access.size))
+    return outside_pool_blocks(access, *storage, access.operation);
   const bool in_global_map = access.space == ptx::Space::global || access.space == ptx::Space::constant;
   return storage == nullptr && in_global_map ? outside_global_memory(access, memory) : out_of_bounds(access, storage);
 }

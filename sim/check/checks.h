@@ -11,7 +11,11 @@ struct Machine;
   OBSERVER(check_races)               \
   OBSERVER(check_undefined_values)    \
   OBSERVER(check_bounds)              \
+  OBSERVER(check_alignment)           \
+  OBSERVER(check_lifetimes)           \
+  OBSERVER(check_host_accesses)       \
   OBSERVER(check_barriers)            \
+  OBSERVER(check_skipped_barriers)    \
   OBSERVER(check_mbarriers)           \
   OBSERVER(check_warps)               \
   OBSERVER(check_hangs)               \

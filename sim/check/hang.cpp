@@ -1,5 +1,5 @@
 // Rule: a launch hangs if none of its threads can run and nothing queued can change that, or if it passes a step
-// budget. Blind spot: the kernel's register count is not known, so more blocks may fit here than on the hardware.
+// budget. Blind spot: with no machine code for sm_90 the register count is unknown, and more blocks may fit here.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -28,6 +28,8 @@ std::string action_of(const Warp& warp, const Path& path) {
       return awaited != 0 ? fmt::format("waits at a warp collective for the lanes {:#010x}", awaited)
                           : "waits at a warp collective whose lanes give different masks";
     }
+    case Path::State::at_grid_wait:
+      return "waits for the kernel before its own";
     case Path::State::at_barrier:
       return fmt::format("waits at barrier {} for the rest of its warp", barrier_of(path));
     default: {

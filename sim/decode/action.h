@@ -20,6 +20,7 @@ enum class Action : uint8_t {
   read_special,
 
   // Every address of these is generic.
+  discard,
   mbarrier,
   mbarrier_pending_count,
   async_copy,
@@ -39,6 +40,9 @@ enum class Action : uint8_t {
   warp_sync,
 
   active_mask,
+  grid_wait,
+  grid_signal,
+
   stack_allocate,
   stack_restore,
   sleep,

@@ -52,7 +52,7 @@ enum class Flow : uint8_t {
 };
 
 // What a step does with undefined inputs. The first three are isa::Dataflow.
-enum class Tracking : uint8_t { mixes, moves, sampled, consumes, own };
+enum class Tracking : uint8_t { mixes, moves, sampled, sums, multiplies, compares, consumes, own };
 
 struct MemoryForm {
   ptx::Space space = ptx::Space::generic;
@@ -180,6 +180,7 @@ struct Routine {
   std::optional<Slot> stack_base;
 
   uint32_t stack_size = 0;
+  uint32_t local_size = 0;  // The part of that which the hardware needs too: it passes parameters in registers.
   uint32_t stack_alignment = 16;
   std::vector<StackSpan> parameters;
   std::vector<StackSpan> results;

@@ -19,6 +19,7 @@ struct ValueInfo {
   Bank bank = kFrameBank;
   std::optional<uint64_t> literal;
   bool temporary = false;  // Lives within one statement, so even a guarded write starts it afresh.
+  bool names_shared = false;  // A literal that is the address of a shared variable, or of part of one.
 };
 
 struct Guard {
@@ -56,6 +57,7 @@ struct Graph {
   std::vector<Node> nodes;  // The last never falls through.
   std::vector<Node> hoisted;
   std::optional<Value> stack_base;
+  std::optional<StackSpan> depot;  // Where nvcc keeps the function's local arrays.
 };
 
 struct BasicBlock {

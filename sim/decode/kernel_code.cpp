@@ -16,6 +16,29 @@ constexpr uint32_t kMaxParameterBytes = 32764;
 constexpr uint32_t kMaxStack = 512 << 10;     // The hardware's limit on local memory.
 constexpr uint32_t kDynamicStack = 32 << 10;  // Room for recursion, calls through pointers and alloca.
 
+bool reaches_other_kernels(const Step& step) {
+  const StepInfo& info = *step.info;
+  const MemoryForm* form = std::get_if<MemoryForm>(&info.form);
+  if (form != nullptr && info.site != nullptr) return window_of(form->space) == 0;
+  return info.site != nullptr || info.action == Action::grid_signal || step.flow == Flow::call ||
+         step.flow == Flow::indexed_branch;
+}
+
+// Only latches lead backward, and to steps that were reached already.
+bool waits_before_all_else(const Routine& routine) {
+  std::vector<bool> reached(routine.steps.size() + 1);
+  reached[0] = true;
+  for (size_t index = 0; index < routine.steps.size(); ++index) {
+    const Step& step = routine.steps[index];
+    if (!reached[index] || (step.info->action == Action::grid_wait && !step.guarded)) continue;
+    if (reaches_other_kernels(step)) return false;
+    if (step.flow == Flow::branch) reached[step.target() - routine.steps.data()] = true;
+    const bool jumps = step.flow == Flow::branch || step.flow == Flow::latch || step.flow == Flow::exit;
+    if (step.guarded || !jumps) reached[index + 1] = true;
+  }
+  return true;
+}
+
 }  // namespace
 
 SourceLine Routine::source(const ptx::Statement& statement) const {
@@ -46,6 +69,8 @@ KernelCode::KernelCode(const Symbol& kernel, Linker& linker, DecodeSettings sett
     parameters_size = offset + parameter.size;
   }
   routine(kernel, {});
+  sum_up_sites();
+  waits_first = waits_before_all_else(entry());
   std::map<const Routine*, std::optional<uint32_t>> known;
   const uint32_t deepest = deepest_stack(entry(), known, 0);
   stack_size = round_up(std::min(kMaxStack, deepest + (stack_is_dynamic ? kDynamicStack : 0)), 64);
@@ -90,11 +115,26 @@ void KernelCode::decode_queued() {
   for (; !queued_.empty(); queued_.pop_front()) {
     const auto [routine, symbol] = queued_.front();
     Graph graph = Lowering(*this, *symbol, *routine).run();
-    mark_arithmetic_shifts(graph);
+    refine_tracking(graph);
     if (symbol->function->is_kernel && !settings_.as_written) hoist(graph);
     lay_out(graph);
+    annotate(graph, shared);
     assemble(graph, *routine, settings_.bind);
   }
+}
+
+void KernelCode::sum_up_sites() {
+  bool has_blind_update = false;
+  bool has_seeing_update = false;
+  for (const auto& routine : routines_) {
+    for (const Site& site : routine->sites) {
+      if (site.order == Order::plain || site.size == 0 || site.async) continue;
+      has_movable_stores |= site.effect == Effect::write;
+      if (site.effect == Effect::update) (site.is_blind ? has_blind_update : has_seeing_update) = true;
+      has_volatile_data |= site.is_volatile && !site.polls && !site.steers;
+    }
+  }
+  has_movable_stores |= has_blind_update && has_seeing_update;
 }
 
 uint32_t KernelCode::deepest_stack(const Routine& routine, std::map<const Routine*, std::optional<uint32_t>>& known,
@@ -126,12 +166,17 @@ uint32_t KernelCode::add_shared(const void* key, SharedVariable variable) {
 uint32_t KernelCode::shared_address_of(const ptx::Variable& variable) {
   constexpr uint64_t kLargest = 256 << 10;
   // Every unsized array is the same dynamic memory.
-  if (variable.size == 0) return add_shared(&shared, {SharedVariable::Type::dynamic, variable.name});
+  if (variable.size == 0) {
+    const uint32_t address = add_shared(&shared, {SharedVariable::Type::dynamic, variable.name});
+    uint32_t& alignment = shared[address >> kSharedStretchBits].alignment;
+    alignment = std::max(alignment, variable.alignment);
+    return address;
+  }
   if (variable.size > kLargest)
     throw Refused(fmt::format("shared variable {} has {} bytes", variable.name, variable.size));
   if (!shared_index_.contains(&variable))
     static_shared = round_up(static_shared, std::max(variable.alignment, 1U)) + variable.size;
-  return add_shared(&variable, {SharedVariable::Type::fixed, variable.name, static_cast<uint32_t>(variable.size)});
+  return add_shared(&variable, {SharedVariable::Type::fixed, variable.name, static_cast<uint32_t>(variable.size), variable.alignment});
 }
 
 uint32_t KernelCode::reserved_shared_address() {

@@ -18,6 +18,7 @@ namespace simtcheck::sim {
 
 struct DecodeSettings {
   bool as_written = false;  // No hoisting or fusing for speed, so that every statement can be counted.
+  bool launches_overlap = true;  // Without it, griddepcontrol is left out.
   Binder bind = nullptr;
   std::optional<std::string> mutant;
   bool operator==(const DecodeSettings&) const = default;
@@ -28,6 +29,7 @@ struct SharedVariable {
   Type type = Type::fixed;
   std::string_view name;
   uint32_t size = 0;
+  uint32_t alignment = 16;
 };
 
 // The part of each block's shared memory that the toolkit keeps for itself.
@@ -58,6 +60,10 @@ class KernelCode {
   uint32_t stack_size = 0;  // For each thread.
   bool has_strong_loads = false;
   bool has_ordering = false;
+  bool has_barriers = false;
+  bool has_movable_stores = false;
+  bool has_volatile_data = false;
+  bool waits_first = false;  // Nothing that another kernel could notice comes before its griddepcontrol.wait.
   bool stack_is_dynamic = false;
   std::map<std::pair<const Step*, const Symbol*>, const Routine*> called_by_pointer;
 
@@ -70,6 +76,7 @@ class KernelCode {
 
   ParsedBody& parse(const Symbol& function);
   void decode_queued();
+  void sum_up_sites();
   uint32_t add_shared(const void* key, SharedVariable variable);
   uint32_t deepest_stack(const Routine& routine, std::map<const Routine*, std::optional<uint32_t>>& known, int depth);
 

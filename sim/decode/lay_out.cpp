@@ -23,7 +23,6 @@ class Layout {
 
   void run() {
     place(reachable(), 0);
-    mark_peeled_polls();
     emit();
   }
 
@@ -169,23 +168,6 @@ class Layout {
     }
     for (const Node* load : loads) load->site->polls |= !stores && !changing.contains(load->inputs.front().id);
     return waits;
-  }
-
-  // nvcc copies a loop's first test to before the loop.
-  void mark_peeled_polls() {
-    std::vector<const Node*> polls;
-    for (const Node& node : graph_.nodes) {
-      if (node.site != nullptr && node.site->polls) polls.push_back(&node);
-    }
-    for (const Node& node : graph_.nodes) {
-      if (!node.waits || !std::holds_alternative<MemoryForm>(node.form)) continue;
-      const SourceLine& line = node.site->source;
-      node.site->polls |= std::ranges::any_of(polls, [&](const Node* poll) {
-        if (line.file.empty())
-          return poll->inputs.front().id == node.inputs.front().id && poll->immediate == node.immediate;
-        return poll->site->source.line == line.line && poll->site->source.file == line.file;
-      });
-    }
   }
 
   void emit() {

@@ -12,18 +12,6 @@ using ptx::Space;
 using ptx::Term;
 using ptx::Type;
 
-// These instructions have up to three addresses, so each is made one whole generic address.
-Value generic_address(Lowering& lowering, const Term& term, Space space) {
-  if (term.form != Term::Form::address) lowering.address(term, space);  // Refuses it.
-  Term offset = term.name.empty() ? isa::literal(term.value)
-                                  : Term{.form = Term::Form::name, .name = term.name, .value = term.value};
-  if (lowering.space_of_variable(term.name) == Space::shared) space = Space::shared;
-  if (space != Space::shared) return lowering.read(offset, Type::u64);
-  const Term generic = lowering.temporary(Type::u64);
-  lowering.emit(ptx::Statement{.opcode = "cvta", .modifiers = {"shared", "u64"}, .operands = {generic, offset}});
-  return lowering.read(generic, Type::u64);
-}
-
 void add_mbarrier(Form& form, Lowering& lowering, size_t address_operand, MbarrierAction action, Node node) {
   const Space space = take_space(form).value_or(Space::generic);
   take_order(form);
@@ -147,6 +135,18 @@ void lower_copy(Form& form, const ptx::Statement& statement, Lowering& lowering)
 }
 
 }  // namespace
+
+// These instructions have up to three addresses, so each is made one whole generic address.
+Value generic_address(Lowering& lowering, const Term& term, Space space) {
+  if (term.form != Term::Form::address) lowering.address(term, space);  // Refuses it.
+  Term offset = term.name.empty() ? isa::literal(term.value)
+                                  : Term{.form = Term::Form::name, .name = term.name, .value = term.value};
+  if (lowering.space_of_variable(term.name) == Space::shared) space = Space::shared;
+  if (space != Space::shared) return lowering.read(offset, Type::u64);
+  const Term generic = lowering.temporary(Type::u64);
+  lowering.emit(ptx::Statement{.opcode = "cvta", .modifiers = {"shared", "u64"}, .operands = {generic, offset}});
+  return lowering.read(generic, Type::u64);
+}
 
 bool lower_async(Form& form, const ptx::Statement& statement, Lowering& lowering) {
   if (form.opcode() == "mbarrier") {

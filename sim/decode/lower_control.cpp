@@ -87,6 +87,7 @@ void lower_call(Form& form, Lowering& lowering) {
     node.inputs = {lowering.read(target, Type::u64)};
     KernelCode& kernel = lowering.kernel();
     kernel.stack_is_dynamic = kernel.has_ordering = kernel.has_strong_loads = true;
+    kernel.has_movable_stores = kernel.has_volatile_data = true;
   } else {
     const Symbol* callee = lowering.symbol(target.name);
     if (callee == nullptr || callee->function == nullptr || callee->function->is_kernel)
@@ -168,9 +169,13 @@ bool lower_control(Form& form, Lowering& lowering) {
                   .action = Action::sleep,
                   .inputs = {lowering.read(form.operand(0), Type::u32)},
                   .waits = true});
-  } else if (opcode == "griddepcontrol" || opcode == "setmaxnreg" || opcode == "pmevent") {
-    // A dependent launch starts only when the one before it is over, and registers never run out.
-    while (form.take_one_of({"wait", "launch_dependents", "inc", "dec", "sync", "aligned", "u32", "mask"})) {
+  } else if (opcode == "griddepcontrol") {
+    const bool waits = form.require_one_of({"wait", "launch_dependents"}) == 0;
+    if (lowering.kernel().settings().launches_overlap)
+      lowering.add({.flow = waits ? Flow::visible : Flow::compute, .action = waits ? Action::grid_wait : Action::grid_signal});
+  } else if (opcode == "setmaxnreg" || opcode == "pmevent") {
+    // Registers never run out.
+    while (form.take_one_of({"inc", "dec", "sync", "aligned", "u32", "mask"})) {
     }
   } else {
     return false;

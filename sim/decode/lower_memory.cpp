@@ -55,7 +55,10 @@ Site site_of_access(Form& form, Effect effect, const MemoryForm& memory) {
   site.is_volatile = form.take("volatile");
   form.take("mmio");
   site.order = take_order(form).value_or(site.is_volatile || effect == Effect::update ? Order::relaxed : Order::plain);
+  const bool to_system = form.take("sys");
+  site.reaches_host = to_system || site.is_volatile;
   site.scope = take_scope(form).value_or(Scope::device);
+  site.non_coherent = form.take("nc");
   take_cache_hints(form);
   return site;
 }
@@ -189,6 +192,15 @@ void lower_isspacep(Form& form, Lowering& lowering) {
                 .depends_on = kLaunchBank});
 }
 
+// It is no visible step, so that a schedule means the same with it as without.
+void lower_discard(Form& form, Lowering& lowering) {
+  form.take("global");
+  form.require("L2");
+  lowering.add({.action = Action::discard,
+                .inputs = {generic_address(lowering, form.operand(0), Space::global)},
+                .site = &lowering.new_site({.effect = Effect::write})});
+}
+
 // Hints to caches that the simulator does not have.
 void lower_hint(Form& form, const ptx::Statement& statement, Lowering& lowering) {
   for (const std::string_view modifier : statement.modifiers) form.take(modifier);
@@ -208,11 +220,13 @@ bool lower_memory(Form& form, const ptx::Statement& statement, Lowering& lowerin
     lower_atomic(form, statement, lowering);
   } else if (opcode == "fence" || opcode == "membar") {
     lower_fence(form, lowering);
+  } else if (opcode == "discard") {
+    lower_discard(form, lowering);
   } else if (opcode == "cvta") {
     lower_cvta(form, lowering);
   } else if (opcode == "isspacep") {
     lower_isspacep(form, lowering);
-  } else if (opcode == "prefetch" || opcode == "prefetchu" || opcode == "applypriority" || opcode == "discard" ||
+  } else if (opcode == "prefetch" || opcode == "prefetchu" || opcode == "applypriority" ||
              opcode == "createpolicy" || (opcode == "cp" && statement.has("prefetch"))) {
     lower_hint(form, statement, lowering);
   } else {

@@ -32,6 +32,7 @@ void lower_barrier(Form& form, Lowering& lowering) {
     node.outputs = {lowering.write(form.operand(0), result)};
   }
   node.form = barrier;
+  lowering.kernel().has_barriers = true;
   lowering.add(std::move(node));
 }
 

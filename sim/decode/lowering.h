@@ -85,6 +85,7 @@ class Lowering final : public isa::Builder {
   uint32_t new_value(Width width, bool is_temporary);
   Value read_name(const ptx::Term& term, ptx::Type type);
   std::optional<Value> read_special(std::string_view name);
+  Value address_literal(ptx::Space space, uint64_t address, ptx::Type type);
   Value stack_base();
   // Unguarded, into a temporary.
   Value compute(std::string_view opcode, std::vector<std::string_view> modifiers, ptx::Type result,
@@ -120,6 +121,7 @@ bool lower_sync(isa::Form& form, Lowering& lowering);
 bool lower_control(isa::Form& form, Lowering& lowering);
 
 // For the families.
+Value generic_address(Lowering& lowering, const ptx::Term& term, ptx::Space space);
 std::optional<ptx::Space> take_space(isa::Form& form);
 std::optional<Order> take_order(isa::Form& form);
 std::optional<Scope> take_scope(isa::Form& form);

@@ -48,6 +48,8 @@ void Lowering::declare() {
     if (variable.space == Space::local || variable.space == Space::param) {
       add_stack_variable(variable.size, variable.alignment, variable.name);
     }
+    if (variable.space == Space::local) routine_.local_size += variable.size;
+    if (variable.name.starts_with("__local_depot")) graph_.depot = stack_variable(variable.name);
   }
   if (function.is_kernel) return find_parameter_pointers();
   const auto house = [&](const std::vector<ptx::Variable>& variables, std::vector<std::string_view>& homes,
@@ -191,6 +193,12 @@ Value Lowering::literal(uint64_t bits, Type type) {
   return use_of(entry->second, type);
 }
 
+Value Lowering::address_literal(Space space, uint64_t address, Type type) {
+  const Value value = literal(address, type);
+  graph_.values[value.id].names_shared |= space == Space::shared && address >> kSharedStretchBits < kernel_.shared.size();
+  return value;
+}
+
 Value Lowering::stack_base() {
   if (in_kernel()) return literal(kStackBegin, Type::u32);
   if (!graph_.stack_base) graph_.stack_base = Value{new_value(Width::word, false)};
@@ -236,7 +244,7 @@ Value Lowering::read_name(const Term& term, Type type) {
     const std::optional<Place> place = find_place(term.name);
     if (!place) throw Refused(fmt::format("{} is not declared", term.name));
     addend += place->address;
-    if (place->space != Space::local) return literal(addend, type);
+    if (place->space != Space::local) return address_literal(place->space, addend, type);
     value = stack_base();
   }
   const Width width = graph_.values[value->id].width;
@@ -282,7 +290,7 @@ Address Lowering::address(const Term& term, Space space) {
     throw Refused(fmt::format("{} is not in the state space that the instruction names", term.name));
   }
   if (place->space == Space::local) return {stack_base(), place->address + term.value, Space::local};
-  return {literal(place->address, type_in(place->space)), term.value, place->space};
+  return {address_literal(place->space, place->address, type_in(place->space)), term.value, place->space};
 }
 
 }  // namespace simtcheck::sim

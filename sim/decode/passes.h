@@ -2,18 +2,26 @@
 #pragma once
 
 #include "sim/decode/graph.h"
+#include "sim/decode/kernel_code.h"
 
 namespace simtcheck::sim {
 
-// A shift that is stored whole is a multiplication or a division. Any other may be packing or unpacking bytes, which
-// leaves undefined data a mere copy.
-void mark_arithmetic_shifts(Graph& graph);
+class Dataflow;
+
+// Says more exactly what some instructions do with undefined bits.
+void refine_tracking(Graph& graph);
 
 // Takes out the computations that give the same result in every block, or in every warp of a block, to run once.
 void hoist(Graph& graph);
 
 // Orders the blocks as Routine::steps needs, drops unreachable ones and gives each loop one latch.
 void lay_out(Graph& graph);
+
+// Fills in what a Site says of its value and its address. The three after it are its parts.
+void annotate(Graph& graph, const std::vector<SharedVariable>& shared);
+void mark_signals(Graph& graph, const Dataflow& flow);
+void mark_swap_loops(Graph& graph, const Dataflow& flow);
+void mark_provenance(Graph& graph, const Dataflow& flow, const std::vector<SharedVariable>& shared);
 
 // Gives each value a slot, shared by values that are never live together, and writes the steps.
 void assemble(Graph& graph, Routine& routine, Binder bind);

@@ -80,9 +80,14 @@ struct Aloud {
   }
 
   void storing() const {
-    Context& context = request.context;
     Staged staged;
-    const StepAccess access = request.announce(portion, values(request.step.all_slots + 1, staged), nullptr);
+    storing(values(request.step.all_slots + 1, staged));
+  }
+
+  void storing(std::byte* values) const {
+    Context& context = request.context;
+    const StepAccess access = request.announce(portion, values, nullptr);
+    request.note_store(portion);
     if (concerns_spins(context, access.storage, Effect::write)) {
       follow_for_spins(access);
     } else if (access.storage.space != ptx::Space::local) {
@@ -238,6 +243,25 @@ Handler for_form(const MemoryForm& form) {
 }
 
 }  // namespace
+
+// The ordering may put the store before one that ran earlier, and then says what memory is to hold.
+void store_strongly(const Instruction& instruction, Registers& registers, LaneMask active) {
+  Context& context = context_of(registers);
+  const Step& step = step_of(instruction);
+  MemoryRequest request(context, step, *step.info->site, form_of(step).space);
+  request.read_addresses(step.all_slots[0]);
+  request.announce(active);
+  alignas(64) std::byte values[kWarpSize * kWidestAccess];
+  pack(context, step.all_slots + 1, form_of(step), values, active);
+  const size_t size = request.site.size;
+  for (LaneMask rest = active; rest != 0;) {
+    const Portion portion = request.next(rest);
+    Aloud{request, portion}.storing(values);
+    const PortionPlace place(request, portion);
+    for (const int lane : EachLane{portion.lanes}) std::memcpy(place.at(lane), values + size * lane, size);
+    rest &= ~portion.lanes;
+  }
+}
 
 Handler load_handler(const MemoryForm& form, bool observed) {
   return observed ? for_form<Effect::read, true>(form) : for_form<Effect::read, false>(form);

@@ -49,6 +49,8 @@ class MbarrierVisit {
     storage_->defined.define(offset_, sizeof state);
   }
 
+  void invalidate() { storage_->defined.forget(offset_, sizeof state); }
+
   void store() {
     context_.machine->observers.emit(MbarrierChanged{context_, request_.step, lane_, state.pending});
     if (state.pending == 0 && state.bytes == 0) {
@@ -87,7 +89,7 @@ uint64_t change(MbarrierVisit& visit, MbarrierAction action, uint32_t amount) {
     visit.tell(MbarrierUsed::Type::copies_arrive);
     if (action.counts) state.pending -= 1;
   }
-  if (action.type != Use::inval) visit.store();
+  action.type == Use::inval ? visit.invalidate() : visit.store();
   return token;
 }
 
@@ -98,11 +100,11 @@ void copy_bytes(Context& context, Storage& to, uint64_t to_offset, const Storage
   note_change(context, to, to_offset, size);
 }
 
-void announce(MemoryRequest& request, LaneMask lanes) {
+void announce(MemoryRequest& request, LaneMask lanes, std::byte* values) {
   request.announce(lanes);
   for (LaneMask rest = request.context.machine->observers.heard<StepAccess>() ? lanes : 0; rest != 0;) {
     const Portion portion = request.next(rest);
-    request.announce(portion, nullptr, nullptr);
+    request.announce(portion, values, nullptr);
     rest &= ~portion.lanes;
   }
 }
@@ -156,21 +158,51 @@ void async_copy(const Instruction& instruction, Registers& registers, LaneMask a
   std::copy_n(registers.at<uint64_t>(step.slot[0]), kWarpSize, to.address);
   std::copy_n(registers.at<uint64_t>(step.slot[1]), kWarpSize, from.address);
   const uint32_t size = to.site.size;
+  const auto given = [&](int lane) { return std::min(size, registers.at<uint32_t>(step.slot[2])[lane]); };
+  constexpr size_t kWidest = 16;
+  alignas(64) std::byte values[kWarpSize * kWidest] = {};
+  std::array<Storage*, kWarpSize> targets{};
+  std::array<Storage*, kWarpSize> sources{};
   LaneMask whole = 0;
   for (const int lane : EachLane{active}) {
-    const uint32_t given = std::min(size, registers.at<uint32_t>(step.slot[2])[lane]);
-    Storage& target = to.resolve(lane, size, size);
-    const uint64_t offset = to.address[lane] - target.address;
-    std::memset(target.data + offset, 0, size);
-    target.defined.define(offset, size);
-    note_change(context, target, offset, size);
-    if (given == 0) continue;
-    const Storage& source = from.resolve(lane, given, size);
-    copy_bytes(context, target, offset, source, from.address[lane] - source.address, given);
-    whole |= given == size ? lane_bit(lane) : 0;
+    targets[lane] = &to.resolve(lane, size, size);
+    if (given(lane) == 0) continue;
+    Storage& source = *(sources[lane] = &from.resolve(lane, given(lane), size));
+    std::memcpy(values + size_t{size} * lane, source.data + (from.address[lane] - source.address), given(lane));
+    if (given(lane) == size) {
+      whole |= lane_bit(lane);
+    } else {
+      from.announce_bytes(lane, source, given(lane), 0, false);
+    }
   }
-  announce(from, whole);
-  announce(to, active);
+  announce(from, whole, nullptr);
+  announce(to, active, values);
+  for (const int lane : EachLane{active}) {
+    Storage& target = *targets[lane];
+    const uint64_t offset = to.address[lane] - target.address;
+    std::memcpy(target.data + offset, values + size_t{size} * lane, size);
+    target.defined.define(offset, size);
+    if (const Storage* source = sources[lane])
+      target.defined.copy(offset, source->defined, from.address[lane] - source->address, given(lane));
+    note_change(context, target, offset, size);
+  }
+}
+
+// PTX ISA, "discard": a weak write of a value that nothing can rely on.
+void discard(const Instruction& instruction, Registers& registers, LaneMask active) {
+  constexpr uint64_t kLine = 128;
+  Context& context = context_of(registers);
+  const Step& step = step_of(instruction);
+  MemoryRequest request(context, step, *step.info->site, ptx::Space::global);
+  for (const int lane : EachLane{active}) {
+    request.address[lane] = registers.at<uint64_t>(step.slot[0])[lane];
+    Storage& storage = request.resolve(lane, kLine, kLine);
+    request.announce_bytes(lane, storage, kLine, 0, false);
+    const uint64_t offset = request.address[lane] - storage.address;
+    context.machine->memory.garbage().fill(storage.data + offset, kLine, offset / kLine);
+    storage.defined.forget(offset, kLine);
+    note_change(context, storage, offset, kLine);
+  }
 }
 
 void bulk_copy(const Instruction& instruction, Registers& registers, LaneMask active) {
@@ -192,9 +224,7 @@ void bulk_copy(const Instruction& instruction, Registers& registers, LaneMask ac
       request.address[lane] = registers.at<uint64_t>(slot)[lane];
       Storage& storage = request.resolve(lane, size, kUnit);
       const uint64_t offset = request.address[lane] - storage.address;
-      BulkAccess access{&site, context.threads(lane_bit(lane)), &storage, offset, size, signal - kSharedWindow};
-      if (context.machine->ordering) context.machine->ordering->place(access);
-      context.machine->observers.emit(access);
+      request.announce_bytes(lane, storage, size, signal - kSharedWindow, true);
       return std::pair{&storage, offset};
     };
     const auto [from, from_offset] = reach(*form.source, form.from, step.slot[1]);

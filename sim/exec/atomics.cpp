@@ -112,7 +112,9 @@ template <class Rule>
   for (LaneMask rest = active; rest != 0;) {
     const Portion portion = request.next(rest);
     update(context, rule, *portion.storage, portion.lanes, PortionPlace(request, portion), before.bytes, after.bytes);
+    if (request.site.widened) request.require_no_change_outside(portion, before.bytes, after.bytes);
     const StepAccess access = request.announce(portion, after.bytes, before.bytes);
+    request.note_store(portion);
     if (concerns_spins(context, access.storage, Effect::update)) follow_for_spins(access);
     rest &= ~portion.lanes;
   }

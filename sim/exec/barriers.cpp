@@ -87,6 +87,7 @@ void arrive(Context& context) {
   context.block->barriers_used |= 1U << number;
   ++barrier.arrivals;
   warp.probe.crossed_barrier = true;
+  warp.last_storers = 0;
   if (form.type == Type::arrive) {
     context.machine->observers.emit(BarrierSignalled{context.threads(warp.live), number});
     for (Path& path : warp.all_paths()) resume(path, barrier);

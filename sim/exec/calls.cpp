@@ -11,18 +11,30 @@
 namespace simtcheck::sim {
 namespace {
 
-constexpr uint32_t kMaxCallDepth = 1024;
+// The driver makes room for all that ptxas can count. Recursion and alloca have only cudaLimitStackSize.
+void require_stack(Context& context, const Step& step, LaneMask lanes, uint64_t uncounted, uint64_t top) {
+  const uint64_t limit = context.machine->stack_limit;
+  if (uncounted > limit) {
+    context.machine->fail(
+        Fault::illegal_address,
+        {.kind = Kind::out_of_bounds,
+         .summary = fmt::format("stack overflow: cudaLimitStackSize gives each thread {} bytes", limit),
+         .locations = {locate(*context.warp, first_lane(lanes), step, step.flow == Flow::call ? "call" : "alloca")},
+         .advice = "an end to the recursion, or a larger stack from cudaDeviceSetLimit(cudaLimitStackSize, ...)."});
+  }
+  const uint64_t room = context.warp->stack ? context.warp->stack->size / kWarpSize : 0;
+  if (top > room) {
+    throw Refused(fmt::format("a thread needs more than the {} bytes of stack that the simulator has for it. Raising "
+                              "cudaLimitStackSize gives it more", room), step.info->source());
+  }
+}
 
-uint32_t stack_limit(const Warp& warp) { return warp.stack ? warp.stack->size / kWarpSize : 0; }
-
-[[noreturn]] void overflow(Context& context, const Step& step, LaneMask lanes) {
-  context.machine->fail(
-      Fault::illegal_address,
-      {.kind = Kind::out_of_bounds,
-       .summary = fmt::format("stack overflow: the limits are {} calls deep and {} bytes for each thread",
-                              kMaxCallDepth, stack_limit(*context.warp)),
-       .locations = {locate(*context.warp, first_lane(lanes), step, step.flow == Flow::call ? "call" : "alloca")},
-       .advice = "an end to the recursion."});
+// Only ptxas knows which registers a call saves. Its return address is one.
+uint32_t recursion_bytes(const Frame& caller, const Routine& callee) {
+  constexpr uint32_t kReturnAddress = 8;
+  const Frame* frame = &caller;
+  while (frame != nullptr && frame->routine->function != callee.function) frame = frame->caller;
+  return caller.recursion_bytes + (frame != nullptr ? callee.local_size + kReturnAddress : 0);
 }
 
 // Lanes that call different functions go one function at a time.
@@ -100,8 +112,8 @@ void call(Context& context, Path& path) {
   uint32_t top = 0;
   for (const int lane : EachLane{path.lanes}) top = std::max(top, warp.stack_top[lane]);
   const uint64_t base = round_up(top, callee.stack_alignment);
-  if (path.frame->depth == kMaxCallDepth || base + callee.stack_size > stack_limit(warp))
-    overflow(context, step, path.lanes);
+  const uint32_t recursion = recursion_bytes(*path.frame, callee);
+  require_stack(context, step, path.lanes, recursion, base + callee.stack_size);
 
   Frame& frame = new_frame(warp, callee);
   frame.caller = path.frame;
@@ -109,6 +121,7 @@ void call(Context& context, Path& path) {
   frame.depth = path.frame->depth + 1;
   frame.inside = path.lanes;
   frame.stack_base = base;
+  frame.recursion_bytes = recursion;
   frame.callers_stack_top = warp.stack_top;
   if (callee.stack_base) std::fill_n(frame.registers.at<uint32_t>(*callee.stack_base), kWarpSize, kStackBegin + base);
   grow_stack(*context.machine, warp, path.lanes, base, base + callee.stack_size);
@@ -144,9 +157,10 @@ void stack_allocate(const Instruction& instruction, Registers& registers, LaneMa
   Warp& warp = *context.warp;
   for (const int lane : EachLane{active}) {
     const uint64_t begin = round_up(warp.stack_top[lane], instruction.immediate);
-    const uint64_t size = registers.at<uint64_t>(instruction.slot[1])[lane];
-    if (size > stack_limit(warp) || begin + size > stack_limit(warp))
-      overflow(context, step_of(instruction), lane_bit(lane));
+    const uint64_t size = std::min(kWindowSize, registers.at<uint64_t>(instruction.slot[1])[lane]);
+    const Frame& frame = *context.frame;
+    const uint64_t earlier = warp.stack_top[lane] - std::min(warp.stack_top[lane], frame.stack_base + frame.routine->stack_size);
+    require_stack(context, step_of(instruction), lane_bit(lane), frame.recursion_bytes + earlier + size, begin + size);
     grow_stack(*context.machine, warp, lane_bit(lane), begin, begin + size);
     registers.at<uint32_t>(instruction.slot[0])[lane] = kStackBegin + begin;
   }

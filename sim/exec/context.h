@@ -46,7 +46,7 @@ struct Context : Registers {
   Progress progress;
   const Step* last_step = nullptr;  // For recorded choices.
   std::string_view last_kernel;
-  uint64_t stale_chosen_at = 0;  // The cycle; all lanes of one load share a choice.
+  uint64_t stale_chosen_at = 0;  // The cycle; all lanes of one access share a choice.
   uint32_t stale_age = 0;
 };
 

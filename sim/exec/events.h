@@ -16,6 +16,7 @@ namespace simtcheck::sim {
 struct Barrier;
 struct Context;
 struct Frame;
+struct HostAccess;
 struct Kernel;
 class Launch;
 struct Path;
@@ -74,6 +75,31 @@ struct StepAccess : WarpAccess {
   uint64_t offset(int lane) const { return address[lane] - storage.address; }
 };
 
+// See Site::under_aligned.
+struct UnderAligned {
+  const StepAccess& access;
+};
+
+// Besides its usual event, for storage that `is_guarded`. A copy or memset has no site and no thread.
+struct GuardedAccess {
+  const StreamOperation& operation;
+  Storage& storage;
+  uint64_t offset;
+  uint64_t size;
+  Effect effect;
+  const Site* site = nullptr;
+  Threads thread{};
+};
+
+// The host's own load or store. It came after `clock` was over, and before operation `next` was queued.
+struct HostAccessed {
+  Storage& storage;
+  uint64_t offset;
+  const HostAccess& access;
+  const StreamClock& clock;
+  uint32_t next;
+};
+
 // An instruction acts on these bytes, with no register between.
 struct Consumed {
   Context& context;
@@ -124,6 +150,12 @@ struct AbsentLanesRead {
 struct PathsAtBarriers {
   Context& context;
 };
+// The running path is about to exit, and some of its lanes ran Warp::last_store.
+struct PathExits {
+  Context& context;
+  const Path& path;
+};
+
 // The running warp joins a phase that another arrival began.
 struct BarrierJoined {
   Context& context;
@@ -152,8 +184,8 @@ struct BudgetSpent {
 using Observers =
     Broadcast<OperationStarted, OperationEnded, Settled, DeviceReset, RangeAccess, BlockStarted, BlockEnded, Exited,
               BulkAccess, Fenced, WarpSynced, BarrierSignalled, BarrierCompleted, MbarrierUsed, CopiesCommitted,
-              CopiesAwaited, KernelQueued, Summing, StepReached, CollectiveRuns, RegisterCopied, Requested, StepAccess,
-              Consumed, CopiedToHost, IllegalAccess, LanesMet, AbsentLanesRead, PathsAtBarriers, BarrierJoined,
+              CopiesAwaited, EarlierWorkAwaited, UnderAligned, GuardedAccess, HostAccessed, KernelQueued, Summing, StepReached, CollectiveRuns, RegisterCopied, Requested, StepAccess,
+              Consumed, CopiedToHost, IllegalAccess, LanesMet, AbsentLanesRead, PathsAtBarriers, BarrierJoined, PathExits,
               MbarrierChanged, Deadlocked, BudgetSpent>;
 
 }  // namespace simtcheck::sim

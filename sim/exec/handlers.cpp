@@ -12,6 +12,7 @@ Handler bind(const Step& step) {
     case Action::load:
       return load_handler(std::get<MemoryForm>(info.form), kObserved);
     case Action::store:
+      if (kObserved && info.site->order != Order::plain) return store_strongly;
       return store_handler(std::get<MemoryForm>(info.form), kObserved);
     case Action::update:
       return update_handler(std::get<AtomicForm>(info.form), kObserved);
@@ -35,6 +36,12 @@ Handler bind(const Step& step) {
       return fence;
     case Action::is_in_space:
       return is_in_space;
+    case Action::discard:
+      return discard;
+    case Action::grid_wait:
+      return grid_wait;
+    case Action::grid_signal:
+      return grid_signal;
     case Action::mbarrier:
       return mbarrier;
     case Action::mbarrier_pending_count:

@@ -11,6 +11,7 @@ Binder binder(bool observed);
 
 Handler load_handler(const MemoryForm& form, bool observed);
 Handler store_handler(const MemoryForm& form, bool observed);
+void store_strongly(const Instruction& instruction, Registers& registers, LaneMask active);  // With observers.
 Handler update_handler(const AtomicForm& form, bool observed);
 Handler pattern_handler();
 Handler parameter_handler(const MemoryForm& form);
@@ -18,6 +19,9 @@ Handler special_register_handler(Special special, Width width);
 void fence(const Instruction& instruction, Registers& registers, LaneMask active);
 void is_in_space(const Instruction& instruction, Registers& registers, LaneMask active);
 
+void discard(const Instruction& instruction, Registers& registers, LaneMask active);
+void grid_wait(const Instruction& instruction, Registers& registers, LaneMask active);
+void grid_signal(const Instruction& instruction, Registers& registers, LaneMask active);
 void mbarrier(const Instruction& instruction, Registers& registers, LaneMask active);
 void mbarrier_pending_count(const Instruction& instruction, Registers& registers, LaneMask active);
 void async_copy(const Instruction& instruction, Registers& registers, LaneMask active);

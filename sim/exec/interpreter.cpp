@@ -15,6 +15,7 @@ enum class Pause : uint8_t { reselect, preempted, yielded };
 void exit_lanes(Context& context, Path& path) {
   Warp& warp = *context.warp;
   context.machine->observers.emit(Exited{context.threads(path.lanes)});
+  if ((warp.last_storers & path.lanes) != 0) context.machine->observers.emit(PathExits{context, path});
   context.progress = {.instructions_at_exit = context.instructions};
   warp.live &= ~path.lanes;
   if (path.frame != &warp.base) leave_frames(warp, path);

@@ -8,14 +8,15 @@
 #include "sim/exec/machine.h"
 #include "sim/exec/spin.h"
 #include "sim/schedule/dice.h"
+#include "sim/exec/handlers.h"
 
 namespace simtcheck::sim {
 
-Launch::Launch(Kernel& kernel, const LaunchShape& shape, std::vector<std::vector<std::byte>> arguments, uint64_t share)
+Launch::Launch(Kernel& kernel, const LaunchShape& shape, std::vector<std::vector<std::byte>> arguments, const Occupancy::Room& room)
     : kernel(kernel),
       code(*kernel.code),
       shape(shape),
-      share(share),
+      room(room),
       threads_(shape.block[0] * shape.block[1] * shape.block[2]),
       warps_((threads_ + kWarpSize - 1) / kWarpSize),
       blocks_(uint64_t{shape.grid[0]} * shape.grid[1] * shape.grid[2]) {
@@ -34,6 +35,9 @@ Launch::Launch(Kernel& kernel, const LaunchShape& shape, std::vector<std::vector
 void Launch::begin(Context& context, const StreamOperation& started) {
   Machine& machine = *context.machine;
   operation = &started;
+  // Frames here also hold parameters, so the smallest are several times the hardware's.
+  constexpr uint64_t kRoomForEachByte = 8;
+  stack_size_ = round_up(code.stack_size + (code.stack_is_dynamic ? kRoomForEachByte * machine.stack_limit : 0), 64);
   if (machine.options.device.launch_order == LaunchOrder::reverse) first_index_ = index_stride_ = blocks_ - 1;
   if (machine.options.device.launch_order == LaunchOrder::shuffled) {
     Dice dice(machine.options.schedule.seed + started.number);
@@ -94,21 +98,23 @@ Block& Launch::take_block() {
     warp.index = index;
     warp.base.routine = &entry;
     warp.base.registers = registers_of(index, block.registers.data(), frame);
-    if (code.stack_size == 0) continue;
+    if (stack_size_ == 0) continue;
     warp.stack = std::make_unique<Storage>();
     warp.stack->address = kLocalWindow;
-    warp.stack->size = uint64_t{kWarpSize} * code.stack_size;
+    warp.stack->size = kWarpSize * stack_size_;
     warp.stack->space = ptx::Space::local;
     warp.stack->own(Buffer(warp.stack->size));
   }
   return block;
 }
 
-Block& Launch::start_block(Context& context) {
+Block& Launch::start_block(Context& context, uint32_t place) {
   Machine& machine = *context.machine;
   Block& block = take_block();
   block.index = next_block_index();
   ++started_;
+  block.place = place;
+  block.has_waited = block.has_signalled = false;
   if (shape.grid[1] == 1 && shape.grid[2] == 1) {
     block.coordinates = {static_cast<uint32_t>(block.index), 0, 0};
   } else {
@@ -156,6 +162,7 @@ void Launch::reset_warp(Machine& machine, Warp& warp) const {
   warp.interrupted = false;
   warp.latch_fuel = Warp::kLatchFuel;
   warp.clock_reads = 0;
+  warp.last_storers = 0;
   clear_unset_registers(warp.base);
   if (!warp.stack) return;
   warp.stack_top.fill(0);
@@ -164,7 +171,44 @@ void Launch::reset_warp(Machine& machine, Warp& warp) const {
   grow_stack(machine, warp, warp.live, 0, code.entry().stack_size);
 }
 
+void Launch::signal(Block& block) {
+  if (std::exchange(block.has_signalled, true)) return;
+  waited_before_signal |= block.has_waited;
+  has_just_signalled = ++signalled_ == blocks_;
+}
+
+void Launch::end_waits(Machine& machine) {
+  overlaps_earlier = false;
+  for (const auto& block : pool_) {
+    for (Warp& warp : block->warps) {
+      const LaneMask waiting = warp.lanes_in(Path::State::at_grid_wait);
+      if (waiting == 0) continue;
+      block->has_waited = true;
+      machine.observers.emit(EarlierWorkAwaited{{block.get(), warp.index, waiting}});
+      warp.change_state(Path::State::at_grid_wait, Path::State::ready);
+      machine.scheduler.make_ready(warp);
+    }
+  }
+}
+
+void grid_wait(const Instruction& /*instruction*/, Registers& registers, LaneMask active) {
+  Context& context = context_of(registers);
+  if (context.launch->overlaps_earlier) {
+    context.warp->running->state = Path::State::at_grid_wait;
+    context.must_reselect = true;
+    return;
+  }
+  context.block->has_waited = true;
+  context.machine->observers.emit(EarlierWorkAwaited{context.threads(active)});
+}
+
+void grid_signal(const Instruction& /*instruction*/, Registers& registers, LaneMask /*active*/) {
+  Context& context = context_of(registers);
+  context.launch->signal(*context.block);
+}
+
 void Launch::end_block(Machine& machine, Block& block) {
+  signal(block);
   machine.observers.emit(BlockEnded{block});
   for (Warp& warp : block.warps) retire_probe(machine, warp);
   // A barrier can be left with arrivals that nothing waits for.

@@ -8,6 +8,7 @@
 #include "sim/decode/kernel_code.h"
 #include "sim/exec/block.h"
 #include "sim/exec/system.h"
+#include "sim/exec/occupancy.h"
 
 namespace simtcheck::sim {
 
@@ -20,19 +21,26 @@ struct Kernel {
   KernelInfo info;
   bool launched = false;  // In this run.
   bool checked = true;
+  uint32_t registers = 0;  // For each thread, if there is machine code to tell.
 };
 
 class Launch {
  public:
-  // `share` is how much of the device each block takes; see Occupancy.
-  Launch(Kernel& kernel, const LaunchShape& shape, std::vector<std::vector<std::byte>> arguments, uint64_t share);
+  // `room` is how much of a multiprocessor each block takes.
+  Launch(Kernel& kernel, const LaunchShape& shape, std::vector<std::vector<std::byte>> arguments, const Occupancy::Room& room);
 
   void begin(Context& context, const StreamOperation& operation);
   uint64_t next_block_index() const;
-  Block& start_block(Context& context);
+  Block& start_block(Context& context, uint32_t place);
   void end_block(Machine& machine, Block& block);
   // Brings a block's shared memory up to date with the kernel's list, which a call through a pointer can lengthen.
   void add_shared_variables(Machine& machine, Block& block) const;
+
+  // Dependent launch. A block signals once, at the latest when it ends.
+  void signal(Block& block);
+  bool lets_next_start() const { return signalled_ == blocks_; }
+  // The kernels that it overlapped are over.
+  void end_waits(Machine& machine);
 
   uint64_t blocks_to_start() const { return blocks_ - started_; }
   bool over() const { return started_ == blocks_ && spare_.size() == pool_.size(); }
@@ -41,10 +49,13 @@ class Launch {
   Kernel& kernel;
   KernelCode& code;
   const LaunchShape shape;
-  const uint64_t share;
+  const Occupancy::Room room;
   const StreamOperation* operation = nullptr;
   Storage parameters;
   Storage* grid_barrier = nullptr;  // Of a cooperative launch.
+  bool overlaps_earlier = false;    // Some kernel before it on its stream is not over.
+  bool waited_before_signal = false;  // So the next launch overlaps none of those.
+  bool has_just_signalled = false;  // Its last block has, and the streams have yet to hear.
 
  private:
   Block& take_block();
@@ -57,6 +68,8 @@ class Launch {
   uint32_t warps_;
   uint64_t blocks_;
   uint64_t started_ = 0;
+  uint64_t signalled_ = 0;
+  uint64_t stack_size_ = 0;  // For each thread.
   uint64_t first_index_ = 0;  // Blocks start in steps of `index_stride_` from here, modulo their number.
   uint64_t index_stride_ = 1;
   Buffer launch_bank_;

@@ -17,6 +17,8 @@ struct DeviceFault {
   Fault fault;
 };
 
+constexpr uint64_t kDefaultStackLimit = 1024;
+
 // What malloc draws on in device code.
 struct DeviceHeap {
   uint64_t size = 8 << 20;
@@ -44,6 +46,9 @@ struct Machine {
   bool follows_every_step = false;  // As if every frame were followed.
   Watches watches;
   DeviceHeap heap;
+  uint64_t stack_limit = kDefaultStackLimit;
+  const StreamClock* awaited = nullptr;  // The host does nothing until it is ordered after this.
+  std::optional<Finding> abort;          // A trap or failed assert, to report unless the program does.
 };
 
 }  // namespace simtcheck::sim

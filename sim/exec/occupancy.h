@@ -1,52 +1,54 @@
-// How many blocks an H100 holds at once. Registers are taken never to be the limit: PTX does not say how many it needs.
+// How many blocks an H100 holds at once, and on which multiprocessors.
 #pragma once
 
-#include <algorithm>
+#include <array>
 #include <cstdint>
+#include <optional>
+#include <vector>
 
 #include "sim/base/options.h"
-#include "sim/decode/kernel_code.h"
 
 namespace simtcheck::sim {
 
-constexpr uint32_t blocks_that_fit(uint32_t threads, uint64_t shared_bytes) {
-  constexpr uint32_t kMaxBlocks = 32;
-  constexpr uint32_t kMaxWarps = 64;
-  constexpr uint32_t kMaxThreadsInBlock = 1024;
-  constexpr uint64_t kSharedBytes = 228 << 10;
-  constexpr uint64_t kSharedUnit = 128;
-  if (threads == 0 || threads > kMaxThreadsInBlock) return 0;
-  const uint32_t warps = (threads + kWarpSize - 1) / kWarpSize;
-  return std::min<uint64_t>(
-      {kMaxBlocks, kMaxWarps / warps, kSharedBytes / round_up(shared_bytes + kReservedShared, kSharedUnit)});
-}
-static_assert(blocks_that_fit(32, 48 << 10) == 4 && blocks_that_fit(128, 0) == 16);
+struct BlockNeeds {
+  uint32_t threads = 0;
+  uint64_t shared_bytes = 0;
+  uint32_t registers = 0;  // For each thread. 0 if only ptxas could tell.
+};
+
+// On one multiprocessor.
+uint32_t warps_that_fit(uint32_t registers);
+uint32_t blocks_that_fit(const BlockNeeds& needs);
 
 // The room on the device, which the blocks of all running kernels share.
 class Occupancy {
  public:
-  explicit Occupancy(const DeviceShape& device)
-      : room_(kMultiprocessor * device.multiprocessors),
-        slots_(device.max_resident_blocks != 0 ? device.max_resident_blocks : ~uint32_t{0}) {}
+  using Room = std::array<uint64_t, 4>;  // Blocks, warps, shared memory and registers.
 
-  static uint64_t share(uint32_t blocks_per_multiprocessor) {
-    return kMultiprocessor / std::max(blocks_per_multiprocessor, 1U);
+  // A `pooled` device is one large multiprocessor, as schedules of version 1 expect.
+  Occupancy(const DeviceShape& device, bool pooled);
+
+  Room room_for(const BlockNeeds& needs) const;
+
+  // Blocks go round the multiprocessors, as on the hardware, so a few small ones take a little of many.
+  std::optional<uint32_t> find(const Room& wanted) const {
+    for (uint32_t tried = 0, place = next_; tried < free_.size() && slots_ != 0; ++tried, place = after(place)) {
+      const Room& free = free_[place];
+      if (wanted[0] <= free[0] && wanted[1] <= free[1] && wanted[2] <= free[2] && wanted[3] <= free[3]) return place;
+    }
+    return std::nullopt;
   }
-  bool fits(uint64_t share) const { return slots_ != 0 && share <= room_; }
-  void take(uint64_t share) {
-    room_ -= share;
-    --slots_;
-  }
-  void give_back(uint64_t share) {
-    room_ += share;
-    ++slots_;
-  }
+
+  void take(uint32_t place, const Room& room);
+  void give_back(uint32_t place, const Room& room);
 
  private:
-  static constexpr uint64_t kMultiprocessor = 144'403'552'893'600;  // Every number up to 32 divides it.
+  uint32_t after(uint32_t place) const { return place + 1 < free_.size() ? place + 1 : 0; }
 
-  uint64_t room_;
+  bool pooled_;
+  std::vector<Room> free_;
   uint32_t slots_;
+  uint32_t next_ = 0;
 };
 
 }  // namespace simtcheck::sim

@@ -1,6 +1,8 @@
 #include "sim/exec/request.h"
 
 #include "sim/exec/calls.h"
+#include "sim/exec/scratch.h"
+#include <cstring>
 
 namespace simtcheck::sim {
 namespace {
@@ -14,14 +16,75 @@ bool in_pool_block(const Storage& storage, uint64_t generic, uint64_t size, uint
 
 }  // namespace
 
-uint32_t StaleLoads::choose_age(int /*lane*/, uint32_t allowed) {
+// All lanes of one instruction share a choice. A spin that is being shown to be one must see the latest values.
+template <class Ask>
+uint32_t ScheduledChooser::choose(Ask ask) {
   Warp& warp = *context_.warp;
   if (warp.probe.armed && warp.probe.reads_fresh) return 0;
   if (std::exchange(context_.stale_chosen_at, context_.cycles()) != context_.cycles()) {
-    context_.stale_age = context_.machine->scheduler.stale_age(warp, warp.steps + context_.visible_done(), allowed);
+    context_.last_step = &step_;
+    context_.stale_age = ask(context_.machine->scheduler, warp.steps + context_.visible_done());
   }
   warp.probe.read_stale |= context_.stale_age != 0;
-  return std::min(context_.stale_age, allowed - 1);
+  return context_.stale_age;
+}
+
+uint32_t ScheduledChooser::choose_age(int /*lane*/, uint32_t allowed) {
+  const auto ask = [&](Scheduler& scheduler, uint64_t step) { return scheduler.stale_age(*context_.warp, step, allowed); };
+  return std::min(choose(ask), allowed - 1);
+}
+
+// The host's loads leave no trace in the order, and may have seen the later store.
+bool ScheduledChooser::may_move_stores() const {
+  return !storage_.host_visible() && context_.machine->scheduler.is_exploring();
+}
+
+uint32_t ScheduledChooser::choose_place(uint32_t places) {
+  return choose([&](Scheduler& scheduler, uint64_t step) { return scheduler.earlier_place(*context_.warp, step, places); });
+}
+
+order::Update ScheduledChooser::update_of(int lane) const {
+  const StepInfo& info = *step_.info;
+  const AtomicForm& form = std::get<AtomicForm>(info.form);
+  if (form.count != 1) return {};
+  const auto operand = [&](uint32_t index) {
+    const uint64_t value = read_lane(context_, info.operands[info.outputs + index], lane);
+    return form.element == 8 ? value : value & ((uint64_t{1} << 8 * form.element) - 1);
+  };
+  return {storage_.space == ptx::Space::shared ? form.on_shared : form.on_global, operand(1),
+          form.compares ? operand(2) : 0};
+}
+
+void MemoryRequest::announce_rare(const StepAccess& access) const {
+  const Observers& observers = context.machine->observers;
+  const LaneMask lanes = access.threads.lanes;
+  if (site.under_aligned) observers.emit(UnderAligned{access});
+  if (!access.storage.is_guarded()) return;
+  const bool as_one = access.contiguous || !access.storage.host_visible();
+  for (const int lane : EachLane{as_one ? lanes & -lanes : lanes}) {
+    const uint64_t size = uint64_t{site.size} * (access.contiguous ? std::popcount(lanes) : 1);
+    observers.emit(GuardedAccess{*context.block->launch, access.storage, access.offset(lane), size, site.effect, &site,
+                                 context.threads(lane_bit(lane))});
+  }
+}
+
+void MemoryRequest::announce_bytes(int lane, Storage& storage, uint64_t size, uint64_t mbarrier, bool in_bulk) const {
+  Machine& machine = *context.machine;
+  const uint64_t offset = address[lane] - storage.address;
+  BulkAccess access{&site, context.threads(lane_bit(lane)), &storage, offset, size, mbarrier, in_bulk};
+  if (machine.ordering) machine.ordering->place(access);
+  machine.observers.emit(access);
+  if (storage.is_guarded())
+    machine.observers.emit(GuardedAccess{*context.block->launch, storage, offset, size, site.effect, &site, access.thread});
+}
+
+void MemoryRequest::require_no_change_outside(const Portion& portion, const std::byte* before, const std::byte* after) {
+  const Storage& storage = *portion.storage;
+  for (const int lane : EachLane{portion.lanes}) {
+    const uint64_t inside = std::min<uint64_t>(site.size, storage.size - offset(portion, lane));
+    const size_t first = size_t{site.size} * lane + inside;
+    if (std::memcmp(before + first, after + first, site.size - inside) != 0) fail(lane, site.size, site.size, &storage);
+  }
 }
 
 bool MemoryRequest::is_local(int lane) const {
@@ -32,8 +95,9 @@ Storage& MemoryRequest::resolve(int lane, uint64_t size, uint64_t alignment) {
   if (is_local(lane)) return resolve_local(lane, size, alignment);
   const uint64_t generic = address[lane];
   Storage* storage = find(generic);
-  if (storage == nullptr || !storage->holds(generic, size) || generic % alignment != 0 ||
-      !in_pool_block(*storage, generic, size, context.block->launch->number)) {
+  const uint64_t needed = site.widened ? 1 : size;
+  if (storage == nullptr || !storage->holds(generic, needed) || generic % alignment != 0 ||
+      !in_pool_block(*storage, generic, needed, context.block->launch->number)) {
     fail(lane, size, alignment, storage);
   }
   storage->touch(generic - storage->address, size);
@@ -45,17 +109,20 @@ inline Storage& MemoryRequest::resolve_local(int lane, uint64_t size, uint64_t a
   const uint64_t offset = address[lane] - kLocalWindow - kStackBegin;
   const uint64_t top = warp.stack ? warp.stack_top[lane] : 0;
   if (size > top || offset > top - size || (offset & (alignment - 1)) != 0) {
-    fail_in_stack(lane, size, alignment, top);
+    fail_in_stack(lane, size, alignment, {0, static_cast<uint32_t>(top)}, "the thread's stack");
   }
+  const uint32_t array = context.frame->stack_base + site.array_begin;
+  if (site.array_size != 0 && (offset < array || offset + size > array + site.array_size))
+    fail_in_stack(lane, size, alignment, {array, site.array_size}, "a local array");
   address[lane] = kLocalWindow + stack_offset(warp, lane, offset);
   return *warp.stack;
 }
 
-void MemoryRequest::fail_in_stack(int lane, uint64_t size, uint64_t alignment, uint64_t top) {
+void MemoryRequest::fail_in_stack(int lane, uint64_t size, uint64_t alignment, StackSpan span, std::string_view what) {
   Storage stack;
-  stack.address = kLocalWindow + kStackBegin;
-  stack.size = top;
-  stack.variable = "the thread's stack";
+  stack.address = kLocalWindow + kStackBegin + span.offset;
+  stack.size = span.size;
+  stack.variable = what;
   fail(lane, size, alignment, &stack);
 }
 
@@ -72,7 +139,7 @@ Portion MemoryRequest::next_scattered(LaneMask lanes) {
       resolve_local(lane, size, size);
       portion.lanes |= lane_bit(lane);
     }
-  } else if (!storage.is_plain()) {
+  } else if (!storage.is_plain() || storage.size < size) {
     for (const int lane : EachLane{rest}) {
       if (!storage.holds(address[lane], size)) continue;
       resolve(lane, size, size);

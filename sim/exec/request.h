@@ -16,14 +16,24 @@ struct Portion {
   bool contiguous;
 };
 
-// Asks the schedule which store a strong load sees.
-class StaleLoads final : public order::StaleChooser {
+// Asks the schedule which store a strong load sees, and where a strong store lands.
+class ScheduledChooser final : public order::Chooser {
  public:
-  explicit StaleLoads(Context& context) : context_(context) {}
+  ScheduledChooser(Context& context, const Step& step, const Storage& storage)
+      : context_(context), step_(step), storage_(storage) {}
+
   uint32_t choose_age(int lane, uint32_t allowed) override;
+  bool may_move_stores() const override;
+  uint32_t choose_place(uint32_t places) override;
+  order::Update update_of(int lane) const override;
 
  private:
+  template <class Ask>
+  uint32_t choose(Ask ask);
+
   Context& context_;
+  const Step& step_;
+  const Storage& storage_;
 };
 
 struct MemoryRequest {
@@ -78,7 +88,7 @@ struct MemoryRequest {
     context.machine->observers.emit(Requested{context, step, site, lanes, address});
   }
   // Gives the access its place in the order, and tells the observers. See WarpAccess for the rest.
-  StepAccess announce(const Portion& portion, std::byte* values, const std::byte* before) const {
+  StepAccess announce(const Portion& portion, std::byte* values, std::byte* before) const {
     StepAccess access{
         {&site, context.threads(portion.lanes), portion.storage, address, portion.contiguous, values, before},
         context,
@@ -87,12 +97,26 @@ struct MemoryRequest {
     Machine& machine = *context.machine;
     if (machine.ordering && portion.storage->has_several_users()) {
       if (step.info->action == Action::load) context.last_step = &step;
-      StaleLoads chooser(context);
+      ScheduledChooser chooser(context, step, *portion.storage);
       machine.ordering->place(access, chooser);
     }
     machine.observers.emit(access);
+    if (site.under_aligned || portion.storage->is_guarded()) [[unlikely]] announce_rare(access);
     return access;
   }
+
+  // Any number of bytes by one lane. See BulkAccess.
+  void announce_bytes(int lane, Storage& storage, uint64_t size, uint64_t mbarrier, bool in_bulk) const;
+
+  void note_store(const Portion& portion) const {
+    if (portion.storage->space == ptx::Space::local) return;
+    Warp& warp = *context.warp;
+    warp.last_storers = portion.lanes | (warp.last_store == &step ? warp.last_storers : 0);
+    warp.last_store = &step;
+  }
+
+  // A widened update may reach past the end of its storage, so long as it changes nothing there.
+  void require_no_change_outside(const Portion& portion, const std::byte* before, const std::byte* after);
   bool is_contiguous(LaneMask lanes) const {
     const LaneMask from_first = lanes >> first_lane(lanes);
     uint64_t expected = address[first_lane(lanes)] - uint64_t{site.size} * first_lane(lanes);
@@ -126,10 +150,11 @@ struct MemoryRequest {
     const bool writable = storage->space == ptx::Space::shared || storage->space == ptx::Space::global;
     return writable || site.effect == Effect::read ? storage : nullptr;
   }
+  void announce_rare(const StepAccess& access) const;
   Portion next_scattered(LaneMask lanes);
   Storage& resolve_local(int lane, uint64_t size, uint64_t alignment);
   bool is_local(int lane) const;
-  [[noreturn]] void fail_in_stack(int lane, uint64_t size, uint64_t alignment, uint64_t top);
+  [[noreturn]] void fail_in_stack(int lane, uint64_t size, uint64_t alignment, StackSpan span, std::string_view what);
   [[noreturn]] void fail(int lane, uint64_t size, uint64_t alignment, const Storage* storage);
 };
 

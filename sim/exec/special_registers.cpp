@@ -26,7 +26,8 @@ uint64_t multiprocessors(const Context& context, uint32_t, uint64_t) {
   return context.machine->options.device.multiprocessors;
 }
 uint64_t multiprocessor(const Context& context, uint32_t, uint64_t) {
-  return context.block->index % multiprocessors(context, 0, 0);
+  const bool is_placed = context.machine->options.schedule.version > 1;
+  return is_placed ? context.block->place : context.block->index % multiprocessors(context, 0, 0);
 }
 
 uint64_t thread_index(const Context& context, uint32_t lane, uint64_t axis) {

@@ -76,7 +76,7 @@ void on_cycle(Context& context, Path& path, const Step& latch) {
   }
   if (probe.crossed_barrier) {
     if (!whole_block_idles(warp)) return;
-    warp.block->idler = &warp;
+    warp.block->idlers |= lane_bit(static_cast<int>(warp.index));
   }
   path.state = Path::State::parked;
   path.poll = probe.poll != nullptr ? probe.poll : &latch;
@@ -156,7 +156,7 @@ void retire_probe(Machine& machine, Warp& warp) {
   if (watcher == nullptr) return;
   machine.watches.dismiss(*watcher);
   warp.probe = {.registers = std::move(warp.probe.registers)};
-  warp.block->idler = nullptr;
+  warp.block->idlers = 0;
 }
 
 void watch(Context& context, const Step& step, Storage& storage, uint64_t offset, uint64_t size) {

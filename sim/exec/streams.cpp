@@ -22,37 +22,54 @@ StreamClock Streams::clock() const {
   return all;
 }
 
-void Streams::order_after(uint32_t stream, const StreamClock& clock) { join(queues_[stream].after, clock); }
+void Streams::order_after(uint32_t stream, const StreamClock& clock) {
+  Queue& queue = queues_[stream];
+  join(queue.after, clock);
+  queue.floor = std::max(queue.floor, at(clock, stream));
+}
 
 void Streams::submit(uint32_t stream, std::unique_ptr<Operation> operation) {
   Queue& queue = queues_[stream];
-  join(queue.after, host_);
+  order_after(stream, host_);
   queue.after.resize(std::max<size_t>(queue.after.size(), stream + 1));
   StreamOperation& info = operation->info;
   info.number = next_number_++;
   info.stream = stream;
   info.after = queue.after;
   info.sequence = queue.after[stream]++;
+  const Launch* launch = operation->launch.get();
+  if (launch == nullptr || !launch->shape.starts_early) queue.floor = info.sequence;
+  info.after[stream] = queue.floor;
+  if (launch == nullptr) ++queue.floor;  // Only a kernel lets the next one start early.
+  queued_launches_ += launch != nullptr ? 1 : 0;
+  const bool may_start = queue.operations.empty() || queue.floor < info.sequence;
   operation->name = {.operation = info.number, .warp = Task::kNotAWarp};
   queue.operations.push_back(std::move(operation));
   ++queued_;
-  if (queue.operations.size() == 1) release_heads();
+  if (may_start) release_heads();
 }
 
 void Streams::release_heads() {
   for (Queue& queue : queues_) {
-    if (queue.operations.empty()) continue;
-    Operation& head = *queue.operations.front();
-    if (head.released || !covers(over_, head.info.after)) continue;
-    head.released = true;
-    if (head.launch) launches_.push_back(&head);
-    head.launch ? offer_block(head) : machine_.scheduler.make_ready(head);
+    if (!queue.operations.empty()) release_next(queue);
   }
+}
+
+void Streams::release_next(Queue& queue) {
+  const auto next = std::ranges::find_if(queue.operations, [](const auto& operation) {
+    return !operation->released || !operation->launch || !operation->launch->lets_next_start();
+  });
+  if (next == queue.operations.end()) return;
+  Operation& operation = **next;
+  if (operation.released || !covers(over_, operation.info.after)) return;
+  operation.released = true;
+  if (operation.launch) launches_.push_back(&operation);
+  operation.launch ? offer_block(operation) : machine_.scheduler.make_ready(operation);
 }
 
 void Streams::offer_block(Operation& operation) {
   const Launch& launch = *operation.launch;
-  if (launch.blocks_to_start() == 0 || !occupancy_.fits(launch.share)) return;
+  if (launch.blocks_to_start() == 0 || !occupancy_.find(launch.room)) return;
   operation.name.block = launch.next_block_index();
   machine_.scheduler.make_ready(operation);
 }
@@ -101,14 +118,19 @@ void Streams::start(Operation& operation) {
 // The block's first warp runs at once, so that switching to a block takes one choice.
 void Streams::start_block(Operation& operation) {
   Launch& launch = *operation.launch;
-  if (!occupancy_.fits(launch.share)) return machine_.scheduler.stopped(operation, Stop::blocked, 0);
+  const std::optional<uint32_t> place = occupancy_.find(launch.room);
+  if (!place) return machine_.scheduler.stopped(operation, Stop::blocked, 0);
   if (!operation.started) {
+    const Queue& queue = queues_[operation.info.stream];
+    uint32_t& after = operation.info.after[operation.info.stream];
+    after = std::max(after, queue.known_over);
+    launch.overlaps_earlier = queue.operations.front().get() != &operation;
     start(operation);
     machine_.scheduler.on_launch();
     launch.begin(context_, operation.info);
   }
-  occupancy_.take(launch.share);
-  Block& block = launch.start_block(context_);
+  occupancy_.take(*place, launch.room);
+  Block& block = launch.start_block(context_, *place);
   for (Warp& warp : std::span(block.warps).subspan(1)) machine_.scheduler.make_ready(warp);
   offer_block(operation);
   run_warp(context_, block.warps.front(), true);
@@ -117,12 +139,35 @@ void Streams::start_block(Operation& operation) {
 
 void Streams::after_turn(Warp& warp) {
   Block& block = *warp.block;
-  if (block.live_warps != 0) return;
   Launch& launch = *block.owner;
-  launch.end_block(machine_, block);
-  occupancy_.give_back(launch.share);
-  if (launch.over()) finish(*queues_[launch.operation->stream].operations.front());
+  const bool ends = block.live_warps == 0;
+  if (ends) {
+    launch.end_block(machine_, block);
+    occupancy_.give_back(block.place, launch.room);
+  }
+  if (launch.has_just_signalled) after_signal(launch);
+  if (!ends) return;
+  if (launch.over()) finish_launches(queues_[launch.operation->stream]);
   for (Operation* waiting : launches_) offer_block(*waiting);
+}
+
+void Streams::after_signal(Launch& launch) {
+  launch.has_just_signalled = false;
+  Queue& queue = queues_[launch.operation->stream];
+  if (launch.waited_before_signal) queue.known_over = launch.operation->sequence;
+  if (!launch.over() || launch.overlaps_earlier) release_next(queue);
+}
+
+// A dependent launch that ends first is over only when the kernels before it are.
+void Streams::finish_launches(Queue& queue) {
+  while (!queue.operations.empty() && queue.operations.front()->launch && queue.operations.front()->started) {
+    Operation& head = *queue.operations.front();
+    if (!head.launch->over()) {
+      if (head.launch->overlaps_earlier) head.launch->end_waits(machine_);
+      return;
+    }
+    finish(head);
+  }
 }
 
 void Streams::finish(Operation& operation) {
@@ -135,7 +180,7 @@ void Streams::finish(Operation& operation) {
   const uint32_t stream = operation.info.stream;
   over_.resize(std::max<size_t>(over_.size(), stream + 1));
   over_[stream] = operation.info.sequence + 1;
-  std::erase(launches_, &operation);
+  queued_launches_ -= std::erase(launches_, &operation);
   queues_[stream].operations.pop_front();
   --queued_;
   ++finished_;
@@ -172,7 +217,7 @@ void Streams::drop_all() {
   for (Queue& queue : queues_) queue.operations.clear();
   over_ = clock();
   acting_ = nullptr;
-  queued_ = 0;
+  queued_ = queued_launches_ = 0;
 }
 
 uint32_t Streams::oldest_queued() const {

@@ -24,7 +24,7 @@ struct Operation : Task {
 class Streams {
  public:
   explicit Streams(Context& context)
-      : context_(context), machine_(*context.machine), occupancy_(machine_.options.device) {}
+      : context_(context), machine_(*context.machine), occupancy_(machine_.options.device, machine_.options.schedule.version == 1) {}
 
   uint32_t create();
   void destroy(uint32_t stream) { queues_[stream].destroyed = true; }
@@ -40,7 +40,10 @@ class Streams {
   [[noreturn]] void report_stall();
   void drop_all();
 
+  const Occupancy& occupancy() const { return occupancy_; }
+  const StreamClock& host_clock() const { return host_; }
   uint64_t queued() const { return queued_; }
+  uint64_t queued_launches() const { return queued_launches_; }
   uint32_t next_number() const { return next_number_; }
   uint32_t oldest_queued() const;
   // The host function or other operation that is being carried out, if any.
@@ -52,10 +55,16 @@ class Streams {
   struct Queue {
     std::deque<std::unique_ptr<Operation>> operations;
     StreamClock after;  // For the next one.
+    // How many of its operations a dependent launch comes after: for one queued now, and for one that starts now.
+    uint32_t floor = 0;
+    uint32_t known_over = 0;
     bool destroyed = false;
   };
 
   void release_heads();
+  void release_next(Queue& queue);
+  void after_signal(Launch& launch);
+  void finish_launches(Queue& queue);
   void run_task(Task& task);
   void start(Operation& operation);
   void start_block(Operation& operation);
@@ -73,6 +82,7 @@ class Streams {
   const StreamOperation* acting_ = nullptr;
   uint32_t next_number_ = 0;
   uint64_t queued_ = 0;
+  uint64_t queued_launches_ = 0;
   uint64_t finished_ = 0;
 };
 

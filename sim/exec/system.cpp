@@ -53,7 +53,14 @@ struct System::State {
     memory.reset(machine->options.schedule.seed, machine->options.checks);
     linker.restore_variables();
     pool_marks.clear();
+    machine->stack_limit = kDefaultStackLimit;
     fault = Fault::none;
+  }
+
+  bool follows_version_1() const { return machine->options.schedule.version == 1; }
+
+  BlockNeeds needs_of(Kernel& kernel, uint32_t threads, uint32_t dynamic_shared) {
+    return {threads, uint64_t{dynamic_shared} + code_of(kernel).static_shared, follows_version_1() ? 0 : kernel.registers};
   }
 
   KernelCode& code_of(Kernel& kernel) {
@@ -71,9 +78,9 @@ struct System::State {
     return *kernel.code;
   }
 
-  void submit(Stream stream, Call call, std::function<void(const StreamOperation&)> action) {
+  void submit(Stream stream, Call call, std::function<void(const StreamOperation&)> action, bool calls_program = false) {
     auto operation = std::make_unique<Operation>();
-    operation->info = {.name = call.function, .host = call.site};
+    operation->info = {.name = call.function, .host = call.site, .calls_program = calls_program};
     operation->action = std::move(action);
     submit(stream, std::move(operation));
   }
@@ -89,11 +96,13 @@ struct System::State {
   }
 
   Streams::Result run(const StreamClock& clock, uint64_t turns, bool may_stall) {
+    if (before_running) before_running();
     if (fault != Fault::none) return Streams::Result::over;
     const DefaultFloatingPoint environment;
     try {
       const Streams::Result result = streams->run(clock, turns);
-      if (result == Streams::Result::stalled && !may_stall) streams->report_stall();
+      const bool host_may_act = may_stall && (turns != kUnlimited || machine->watches.host_could_wake_any());
+      if (result == Streams::Result::stalled && !host_may_act) streams->report_stall();
       return result;
     } catch (const DeviceFault& stopped) {
       stop(stopped.fault);
@@ -104,14 +113,18 @@ struct System::State {
     }
   }
 
-  bool wait(const StreamClock& clock, uint64_t turns, bool may_stall) {
-    if (run(clock, turns, may_stall) != Streams::Result::over) return false;
-    if (fault == Fault::none) streams->order_host_after(clock);
+  bool wait(const Wait& wait, uint64_t turns, bool may_stall) {
+    machine->awaited = turns == kUnlimited ? &wait.ordered : nullptr;
+    const Streams::Result result = run(wait.over, turns, may_stall);
+    machine->awaited = nullptr;
+    if (result != Streams::Result::over) return false;
+    if (fault == Fault::none) streams->order_host_after(wait.ordered);
     return true;
   }
 
   void stop(Fault why) {
     fault = why;
+    machine->awaited = nullptr;
     streams->drop_all();
   }
 
@@ -138,6 +151,8 @@ struct System::State {
   std::map<const Symbol*, Kernel> kernels;
   std::vector<Kernel*> launched;
   uint64_t launches = 0;
+  uint64_t checked_launches = 0;
+  std::function<void()> before_running;
   std::unique_ptr<Strategy> strategy;
   std::optional<Scheduler> scheduler;
   std::optional<Machine> machine;
@@ -163,10 +178,11 @@ void System::reset(const Options& options) {
   state.add_observers(machine);
   state.context = {};
   state.context.machine = &machine;
-  state.launches = 0;
+  state.launches = state.checked_launches = 0;
   for (Kernel* kernel : std::exchange(state.launched, {})) kernel->launched = false;
   const DecodeSettings settings{
       .as_written = machine.follows_every_step,
+      .launches_overlap = !state.follows_version_1(),
       .bind = binder(machine.observers.heard<StepAccess>() || machine.observers.heard<Requested>()),
       .mutant = options.mutant};
   if (std::exchange(state.settings, settings) != settings) {
@@ -186,6 +202,7 @@ void System::clear() {
 void System::summarise(Outcome& outcome) const {
   const Machine& machine = *state_->machine;
   outcome.launches = state_->launches;
+  outcome.checked_launches = state_->checked_launches;
   outcome.instructions = state_->context.instructions;
   machine.scheduler.summarise(outcome);
   outcome.coverage.clear();
@@ -217,8 +234,12 @@ const KernelInfo& System::info(Kernel& kernel) {
   return kernel.info;
 }
 
+void System::set_registers(Kernel& kernel, uint32_t count) { kernel.registers = count; }
+
+uint32_t System::registers(const Kernel& kernel) const { return state_->follows_version_1() ? 0 : kernel.registers; }
+
 uint32_t System::blocks_per_multiprocessor(Kernel& kernel, uint32_t threads, uint32_t dynamic_shared) {
-  return blocks_that_fit(threads, uint64_t{dynamic_shared} + state_->code_of(kernel).static_shared);
+  return blocks_that_fit(state_->needs_of(kernel, threads, dynamic_shared));
 }
 
 uint32_t System::resident_blocks(Kernel& kernel, uint32_t threads, uint32_t dynamic_shared) {
@@ -241,6 +262,45 @@ std::optional<AllocationInfo> System::find_allocation(uint64_t address) const {
 
 uint64_t System::allocated_bytes() const { return state_->memory.allocated_bytes(); }
 void System::set_heap_size(uint64_t bytes) { state_->machine->heap.size = bytes; }
+
+void System::set_stack_size(uint64_t bytes) { state_->machine->stack_limit = bytes; }
+
+void System::require_lifetime(uint64_t address) {
+  if (!state_->follows_version_1()) state_->memory.find(address)->lifetime = std::make_unique<Lifetime>();
+}
+
+void System::begin_lifetime(Stream stream, uint64_t address, Call call) {
+  if (state_->follows_version_1()) return;
+  state_->submit(stream, call, [this, address](const StreamOperation& operation) {
+    sim::begin_lifetime(*state_->machine, operation, address);
+  });
+}
+
+void System::end_lifetime(Stream stream, uint64_t address, Call call) {
+  if (state_->follows_version_1()) return;
+  state_->submit(stream, call, [this, address](const StreamOperation& operation) {
+    sim::end_lifetime(*state_->machine, operation, address);
+  });
+}
+
+std::vector<AllocationInfo> System::host_visible_memory() const {
+  std::vector<AllocationInfo> all;
+  for (const Storage* storage : state_->memory.host_visible()) all.push_back(info_of(*storage));
+  return all;
+}
+
+uint32_t System::next_operation() const { return state_->streams->next_number(); }
+
+bool System::host_is_after(const StreamClock& clock) const { return covers(state_->streams->host_clock(), clock); }
+
+void System::host_accessed(const HostAccess& access, uint32_t next) {
+  Storage* storage = state_->memory.find(access.address);
+  if (storage == nullptr) return;
+  state_->machine->observers.emit(
+      HostAccessed{*storage, access.address - storage->address, access, state_->streams->host_clock(), next});
+}
+
+void System::before_running(std::function<void()> hook) { state_->before_running = std::move(hook); }
 
 void System::mark_allocated(uint64_t address, uint64_t size, HostSite site) {
   Storage* storage = state_->memory.find(address);
@@ -281,8 +341,10 @@ void System::launch(Stream stream, Kernel& kernel, const LaunchShape& shape,
     machine.observers.emit(KernelQueued{kernel});
   }
   ++state_->launches;
-  const uint32_t fit =
-      blocks_per_multiprocessor(kernel, shape.block[0] * shape.block[1] * shape.block[2], shape.dynamic_shared);
+  state_->checked_launches += kernel.checked ? 1 : 0;
+  const BlockNeeds needs = state_->needs_of(kernel, shape.block[0] * shape.block[1] * shape.block[2], shape.dynamic_shared);
+  LaunchShape granted = shape;
+  granted.starts_early = shape.starts_early && !code.waits_first && !state_->follows_version_1();
   auto operation = std::make_unique<Operation>();
   operation->info = {.name = kernel.info.name,
                      .host = site,
@@ -291,8 +353,10 @@ void System::launch(Stream stream, Kernel& kernel, const LaunchShape& shape,
                      .block = shape.block,
                      .checked = kernel.checked,
                      .has_strong_loads = code.has_strong_loads,
-                     .has_ordering = code.has_ordering};
-  operation->launch = std::make_unique<Launch>(kernel, shape, std::move(arguments), Occupancy::share(fit));
+                     .has_ordering = code.has_ordering,
+ .has_movable_stores = code.has_movable_stores,
+ .has_volatile_data = code.has_volatile_data};
+  operation->launch = std::make_unique<Launch>(kernel, granted, std::move(arguments), state_->streams->occupancy().room_for(needs));
   state_->submit(stream, std::move(operation));
 }
 
@@ -318,17 +382,17 @@ void System::free(Stream stream, uint64_t address, Call call) {
                  [this, address](const StreamOperation& operation) { run_free(*state_->machine, operation, address); });
 }
 
-void System::host_function(Stream stream, std::function<void()> function, Call call) {
+void System::host_function(Stream stream, std::function<void()> function, Call call, bool is_programs) {
   state_->submit(stream, call, [this, function = std::move(function)](const StreamOperation&) {
     function();
     state_->machine->watches.wake_for_host(state_->memory);
-  });
+  }, is_programs);
 }
 
-bool System::synchronize(const StreamClock& clock, bool may_stall) {
-  return state_->wait(clock, kUnlimited, may_stall);
+bool System::synchronize(const Wait& wait, bool may_stall) {
+  return state_->wait(wait, kUnlimited, may_stall);
 }
-bool System::query(const StreamClock& clock) { return state_->wait(clock, kTurnsInSlice, true); }
+bool System::query(const Wait& wait) { return state_->wait(wait, kTurnsInSlice, true); }
 
 bool System::advance() {
   return state_->streams->queued() != 0 &&
@@ -336,6 +400,12 @@ bool System::advance() {
 }
 
 Fault System::fault() const { return state_->fault; }
+std::optional<Finding> System::take_abort() { return std::exchange(state_->machine->abort, std::nullopt); }
+
+uint64_t System::queued_launches() const { return state_->streams->queued_launches(); }
+
+bool System::is_checked(const Kernel& kernel) const { return kernel.checked; }
+
 uint64_t System::nanoseconds() const { return state_->context.cycles() / Context::kCyclesPerNanosecond; }
 
 }  // namespace simtcheck::sim

@@ -45,6 +45,7 @@ struct LaunchShape {
   std::array<uint32_t, 3> block{1, 1, 1};
   uint32_t dynamic_shared = 0;
   bool cooperative = false;
+  bool starts_early = false;  // A programmatic dependent launch.
 };
 
 // `rows` runs of `width` bytes. Either side is a device address or a host pointer; the device tells which.
@@ -61,6 +62,24 @@ struct Transfer {
 // The runtime call behind a queued operation. `function` is a string literal.
 struct Call {
   std::string_view function;
+  HostSite site = HostSite::none;
+};
+
+// The host waits until `over` is, and is then ordered after `ordered`.
+struct Wait {
+  Wait(const StreamClock& clock) : over(clock), ordered(clock) {}  // NOLINT(*-explicit-*)
+  Wait(StreamClock over, StreamClock ordered) : over(std::move(over)), ordered(std::move(ordered)) {}
+
+  StreamClock over;
+  StreamClock ordered;
+};
+
+// A load or store by the host, of memory that the device can reach.
+struct HostAccess {
+  uint64_t address = 0;
+  uint64_t size = 0;
+  bool writes = false;
+  bool polls = false;  // The host repeats it, and does nothing else.
   HostSite site = HostSite::none;
 };
 
@@ -88,6 +107,9 @@ class System {
   Kernel* find_kernel(Program& program, std::string_view name);
   std::optional<AllocationInfo> find_variable(Program& program, std::string_view name);
   const KernelInfo& info(Kernel& kernel);
+  // From the machine code. 0 stands for a count that is unknown, and limits nothing.
+  void set_registers(Kernel& kernel, uint32_t count);
+  uint32_t registers(const Kernel& kernel) const;
   // The same rule admits blocks when a kernel runs.
   uint32_t blocks_per_multiprocessor(Kernel& kernel, uint32_t threads, uint32_t dynamic_shared);
   uint32_t resident_blocks(Kernel& kernel, uint32_t threads, uint32_t dynamic_shared);
@@ -98,6 +120,20 @@ class System {
   std::optional<AllocationInfo> find_allocation(uint64_t address) const;  // One with no free queued.
   uint64_t allocated_bytes() const;
   void set_heap_size(uint64_t bytes);
+  void set_stack_size(uint64_t bytes);
+
+  // Stream-ordered and graph memory may be used only from an operation that begins its life to one that ends it.
+  void require_lifetime(uint64_t address);
+  void begin_lifetime(Stream stream, uint64_t address, Call call);
+  void end_lifetime(Stream stream, uint64_t address, Call call);
+
+  // The host's own accesses, which count as made before operation `next` was queued.
+  std::vector<AllocationInfo> host_visible_memory() const;
+  uint32_t next_operation() const;
+  bool host_is_after(const StreamClock& clock) const;
+  void host_accessed(const HostAccess& access, uint32_t next);
+  // Called each time before the device runs.
+  void before_running(std::function<void()> hook);
   // A pool allocator's own allocations and frees, inside a larger allocation.
   void mark_allocated(uint64_t address, uint64_t size, HostSite site);
   void mark_freed(uint64_t address, HostSite site);
@@ -116,17 +152,20 @@ class System {
   // Repeats the low `element` bytes of `value` over `area.to`.
   void fill(Stream stream, Transfer area, uint32_t value, uint32_t element, Call call);
   void free(Stream stream, uint64_t address, Call call);
-  void host_function(Stream stream, std::function<void()> function, Call call);
+  void host_function(Stream stream, std::function<void()> function, Call call, bool is_programs = false);
 
-  // Runs until `clock` is over or the device faults. The host is then ordered after it.
-  // With `may_stall`, a device that can only wait returns false instead of reporting a hang, for the host may yet act.
-  bool synchronize(const StreamClock& clock, bool may_stall = false);
-  // Runs for a bounded time. True if `clock` is over, and the host is then ordered after it.
-  bool query(const StreamClock& clock);
+  // Runs until the wait is over or the device faults.
+  // With `may_stall`, a device that waits for the host to write returns false instead of reporting a hang.
+  bool synchronize(const Wait& wait, bool may_stall = false);
+  // Runs for a bounded time. True if the wait is over.
+  bool query(const Wait& wait);
   // Runs for a bounded time on behalf of a host that makes no calls. False if nothing could run.
   bool advance();
 
   Fault fault() const;
+  std::optional<Finding> take_abort();  // See Machine::abort.
+  uint64_t queued_launches() const;
+  bool is_checked(const Kernel& kernel) const;  // One that has been launched.
   uint64_t nanoseconds() const;  // Simulated.
 
  private:

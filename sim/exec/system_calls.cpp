@@ -24,6 +24,16 @@ ByteReader reader(const Instruction& instruction, Registers& registers, int lane
 
 constexpr uint64_t heap_cost(uint64_t size) { return round_up(std::max<uint64_t>(size, 1), 16); }
 
+[[noreturn]] void abort_kernel(const Instruction& instruction, Context& context, LaneMask active, Fault fault) {
+  const bool traps = fault == Fault::trap;
+  context.machine->abort = {
+      .kind = Kind::api,
+      .summary = fmt::format("{} ended the launch, and the program never asked what the error was", traps ? "a trap" : "a failed assert"),
+      .locations = {locate(*context.warp, first_lane(active), step_of(instruction), traps ? "trap" : "assert")},
+      .advice = "The rest of the kernel did not run, nor did any work after it."};
+  throw DeviceFault{fault};
+}
+
 }  // namespace
 
 void print(const Instruction& instruction, Registers& registers, LaneMask active) {
@@ -52,7 +62,7 @@ void fail_assertion(const Instruction& instruction, Registers& registers, LaneMa
                operand<uint32_t>(instruction, registers, 3, lane), text(4), block[0], block[1], block[2],
                thread % extent[0], thread / extent[0] % extent[1], thread / extent[0] / extent[1], text(1));
   }
-  throw DeviceFault{Fault::assertion};
+  abort_kernel(instruction, context_of(registers), active, Fault::assertion);
 }
 
 void heap_allocate(const Instruction& instruction, Registers& registers, LaneMask active) {
@@ -95,8 +105,8 @@ void sleep_for(const Instruction& instruction, Registers& registers, LaneMask ac
   context.must_reselect = context.wants_yield = true;
 }
 
-void trap(const Instruction& /*instruction*/, Registers& /*registers*/, LaneMask /*active*/) {
-  throw DeviceFault{Fault::trap};
+void trap(const Instruction& instruction, Registers& registers, LaneMask active) {
+  abort_kernel(instruction, context_of(registers), active, Fault::trap);
 }
 
 // Names the others in the kernel too, so that one run shows all that is missing.

@@ -22,8 +22,18 @@ Span reach(Machine& machine, const StreamOperation& operation, uint64_t address,
   const uint64_t offset = address - storage->address;
   storage->touch(offset, size, effect == RangeEffect::write);
   machine.observers.emit(RangeAccess{operation, *storage, offset, size, effect});
+  if (storage->is_guarded()) {
+    machine.observers.emit(GuardedAccess{operation, *storage, offset, size, effect == RangeEffect::read ? Effect::read : Effect::write});
+  }
   if (effect == RangeEffect::write) machine.watches.wake(*storage, offset, size);
   return {storage, offset, storage->data + offset};
+}
+
+void pass_on_marks(const Span& from, const Span& to, uint64_t size) {
+  for (uint64_t word = round_up(from.offset, 4); word + 4 <= from.offset + size; word += 4) {
+    if (from.storage->shows_unwritten(word, from.storage->data + word))
+      to.storage->defined.forget(to.offset + (word - from.offset), 4);
+  }
 }
 
 void check_room(const Machine& machine, const Transfer& transfer) {
@@ -46,6 +56,7 @@ void run_copy(Machine& machine, const StreamOperation& operation, const Transfer
       DefinedBytes& defined = to.storage->defined;
       from.storage != nullptr ? defined.copy(to.offset, from.storage->defined, from.offset, transfer.width)
                               : defined.define(to.offset, transfer.width);
+      if (from.storage != nullptr && from.storage->has_unwritten_marks) pass_on_marks(from, to, transfer.width);
     } else if (from.storage != nullptr) {
       machine.observers.emit(CopiedToHost{operation, *from.storage, from.offset, transfer.width});
     }
@@ -62,6 +73,20 @@ void run_fill(Machine& machine, const StreamOperation& operation, const Transfer
       std::memcpy(to.data + at, &value, element);
     to.storage->defined.define(to.offset, area.width);
   }
+}
+
+void begin_lifetime(Machine& machine, const StreamOperation& operation, uint64_t address) {
+  Storage* storage = machine.memory.find(address);
+  if (storage == nullptr || !storage->lifetime) return;
+  if (storage->lifetime->start) storage->defined.forget(0, storage->size);
+  *storage->lifetime = {operation};
+}
+
+void end_lifetime(Machine& machine, const StreamOperation& operation, uint64_t address) {
+  Storage* storage = machine.memory.find(address);
+  if (storage == nullptr || !storage->lifetime) return;
+  machine.observers.emit(RangeAccess{operation, *storage, 0, storage->size, RangeEffect::free});
+  storage->lifetime->end = operation;
 }
 
 void run_free(Machine& machine, const StreamOperation& operation, uint64_t address) {

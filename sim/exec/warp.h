@@ -27,6 +27,7 @@ struct Frame {
   uint32_t depth = 0;
   LaneMask inside = 0;
   uint32_t stack_base = 0;
+  uint32_t recursion_bytes = 0;  // What it and its callers take of cudaLimitStackSize, at the least.
   std::array<uint32_t, kWarpSize> callers_stack_top{};
   Buffer memory;
 };
@@ -39,6 +40,7 @@ struct Path {
     at_collective,
     at_barrier,  // Waiting for the rest of its warp.
     arrived,     // Waiting for the other warps.
+    at_grid_wait,  // Waiting for the kernels that its launch overlaps.
   };
 
   const Step* step = nullptr;
@@ -123,6 +125,9 @@ struct Warp : Task {
   Frame base;
   SpinProbe probe;
   uint32_t clock_reads = 0;
+  // With observers: the last store or atomic since a barrier, and the lanes that ran it.
+  const Step* last_store = nullptr;
+  LaneMask last_storers = 0;
   std::unique_ptr<Storage> stack;  // Lane after lane. Null if the kernel uses none.
   std::array<uint32_t, kWarpSize> stack_top{};
   std::vector<std::unique_ptr<Frame>> frames;

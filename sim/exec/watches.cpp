@@ -71,8 +71,8 @@ void Watches::wake(Warp& warp) {
   warp.change_state(Path::State::parked, Path::State::ready);
   warp.disarm_probe();
   if (was_parked) scheduler_.make_ready(warp);
-  // The one that parked for its whole block may be another.
-  if (Warp* idler = std::exchange(warp.block->idler, nullptr)) wake(*idler);
+  // Others may have parked for the whole block.
+  for (const int idler : EachLane{std::exchange(warp.block->idlers, 0)}) wake(warp.block->warps[idler]);
 }
 
 void Watches::wake_for_host(const GlobalMemory& memory) {

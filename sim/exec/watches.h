@@ -24,6 +24,7 @@ class Watches {
   void wake(Storage& storage, uint64_t offset, uint64_t size);
   // For when the host has run, and may have written what a warp spins on.
   void wake_for_host(const GlobalMemory& memory);
+  bool host_could_wake_any() const { return !host_watched_.empty(); }
 
  private:
   void wake(Warp& warp);

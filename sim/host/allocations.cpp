@@ -5,6 +5,7 @@
 #include "sim/host/capture.h"
 #include "sim/host/h100.h"
 #include "sim/host/pools.h"
+#include <utility>
 
 namespace simtcheck::sim::host {
 namespace {
@@ -26,7 +27,7 @@ void queue_free(const Caller& caller, uint64_t address, Stream& on) {
     require(note.belongs_to_graph);
     return on.submit(caller, FreeWork{address});
   }
-  if (note.belongs_to_graph) return;  // The graph's next launch brings it back.
+  if (note.belongs_to_graph) return on.submit(caller, FreeWork{address});  // The graph's next launch brings it back.
   on.submit_free(caller, address);
   process.allocations.erase(found);
   if (auto* pool = process.handles.find_or_null<Pool>(note.pool)) pool->take_back(note.size);
@@ -38,10 +39,13 @@ uint64_t allocate(const Caller& caller, MemoryType type, AllocationNote note) {
   if (note.size == 0) return 0;
   require(note.size <= h100::kMemoryBytes, Error::out_of_memory);
   Process& process = caller.process;
-  const uint64_t address = process.system().allocate(note.size, type, caller.call().site);
+  note.type = type;
+  note.site = caller.call().site;
+  const uint64_t address = process.system().allocate(note.size, type, note.site);
   require(address != 0, Error::out_of_memory);
   process.allocations[address] = note;
   process.has_mapped_memory |= type != MemoryType::device;
+  if (type != MemoryType::device) process.traps.memory_changed();
   return address;
 }
 
@@ -80,8 +84,25 @@ void free_in_order(const Caller& caller, uint64_t address, Handle stream) {
 
 AllocateWork allocate_for_graph(const Caller& caller, uint64_t size) {
   require(size > 0);
-  return {allocate(caller, MemoryType::device, {.context = &caller.context(), .size = size, .belongs_to_graph = true}),
-          size};
+  const uint64_t address = allocate(caller, MemoryType::device, {.context = &caller.context(), .size = size, .belongs_to_graph = true});
+  caller.process.system().require_lifetime(address);
+  return {address, size};
+}
+
+void set_live(Process& process, uint64_t address, bool is_live) {
+  const auto found = process.allocations.find(address);
+  if (found == process.allocations.end() || !found->second.belongs_to_graph) return;
+  AllocationNote& note = found->second;
+  note.is_live = is_live;
+  if (!is_live || std::exchange(note.is_backed, true)) return;
+  Device& device = note.context->device;
+  device.graph_bytes += note.size;
+  for (uint64_t& most : device.most_graph_bytes) most = std::max(most, device.graph_bytes);
+}
+
+void trim_graph_memory(Device& device) {
+  for (auto& [address, note] : device.primary.process.allocations)
+    if (!note.is_live && std::exchange(note.is_backed, false)) device.graph_bytes -= note.size;
 }
 
 FreeWork free_for_graph(Process& process, uint64_t address) {
@@ -99,7 +120,9 @@ void register_host_memory(const Caller& caller, void* memory, uint64_t size, uns
   const auto next = process.allocations.upper_bound(address);
   require(next == process.allocations.end() || next->first - address >= size, Error::already_registered);
   process.system().adopt(memory, size, caller.call().site);
-  process.allocations[address] = {&caller.context(), size, flags};
+  process.allocations[address] = {.context = &caller.context(), .size = size, .host_flags = flags, .type = MemoryType::registered,
+                                  .registered = std::make_shared<HostPointer>(address, size)};
+  process.traps.memory_changed();
   process.has_mapped_memory = true;
 }
 

@@ -26,6 +26,9 @@ void free_in_order(const Caller& caller, uint64_t address, Handle stream);
 
 AllocateWork allocate_for_graph(const Caller& caller, uint64_t size);
 FreeWork free_for_graph(Process& process, uint64_t address);
+// These keep count of the graphs' memory.
+void set_live(Process& process, uint64_t address, bool is_live);
+void trim_graph_memory(Device& device);
 
 void register_host_memory(const Caller& caller, void* memory, uint64_t size, unsigned flags);
 void unregister_host_memory(const Caller& caller, void* memory);
@@ -33,7 +36,7 @@ void unregister_host_memory(const Caller& caller, void* memory);
 // These fail unless the address is in memory that both the host and the device can reach.
 AllocationInfo host_allocation(Process& process, uint64_t address);
 unsigned host_flags(Process& process, uint64_t address);
-// Managed memory never moves here, so a hint about it is checked and no more.
+// Managed memory never moves here, so a hint about it is only checked and remembered.
 void check_hint(Process& process, uint64_t address, uint64_t size);
 
 // A variable counts as the current device's.

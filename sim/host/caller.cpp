@@ -20,6 +20,7 @@ Error Caller::enter(const char* function, Sticky sticky, Error (*body)(const voi
   std::optional<Error> error;  // Stays empty after a refusal.
   function_ = function;
   try {
+    process.traps.begin_call(role == ThreadRole::watcher);
     const Error earlier = sticky == Sticky::fails ? run.sticky_error() : Error::none;
     error = earlier != Error::none ? earlier : body(captures);
   } catch (const Failure& failure) {
@@ -33,6 +34,8 @@ Error Caller::enter(const char* function, Sticky sticky, Error (*body)(const voi
   }
   function_ = nullptr;
   run.stop_if_hung();
+  process.traps.end_call();
+  run.take_stock();
   return error ? *error : run.sticky_error();
 }
 

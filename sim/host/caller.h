@@ -54,6 +54,7 @@ class Caller {
   const uint64_t id;  // No later thread has the same.
   Dialect dialect;
   CaptureMode capture_mode = CaptureMode::global;
+  bool launches_with_chevrons = false;  // The next launch returns its error to nobody.
   ThreadRole role = ThreadRole::unseen;
 
  private:

@@ -36,12 +36,14 @@ void Context::set_limit(Limit limit, uint64_t value) {
   drain();
   limits[index] = value;
   if (limit == Limit::heap_size) process.system().set_heap_size(value);
+  if (limit == Limit::stack_size) process.system().set_stack_size(value);
 }
 
 void Device::clear() {
   static_cast<ContextState&>(primary) = {};
   default_pool = current_pool = Handle::none;
-  timed_events = 0;
+  timed_events = graph_bytes = 0;
+  most_graph_bytes = {};
 }
 
 void destroy(const Resource& resource) { require(resource.context.owned.erase(resource.handle()) == 1); }

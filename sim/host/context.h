@@ -85,6 +85,8 @@ struct Device {
   Handle default_pool = Handle::none;
   Handle current_pool = Handle::none;
   uint64_t timed_events = 0;
+  uint64_t graph_bytes = 0;
+  std::array<uint64_t, 2> most_graph_bytes{};  // Used, and reserved.
 };
 
 inline Process& Resource::process() const { return context.process; }

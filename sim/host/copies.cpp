@@ -7,6 +7,9 @@
 namespace simtcheck::sim::host {
 namespace {
 
+// A larger cudaMemcpy from pageable memory returns once it is staged, and other streams can overtake it.
+constexpr uint64_t kLargestPromptUpload = 64 << 10;
+
 // `count * step + base`, which must not wrap.
 uint64_t scaled(uint64_t count, uint64_t step, uint64_t base) {
   uint64_t result = 0;
@@ -94,8 +97,14 @@ void copy(const Caller& caller, CopyWork work, Mode mode, Handle stream) {
   if (work.box.extent.empty()) return;
   const bool waits = !on.capturing && host_waits(work, mode);
   if (!on.capturing && !waits && work.from == Side::pageable) stage(work);
+  const bool may_land_late = work.from == Side::pageable && work.to == Side::device &&
+                             work.box.extent.width * work.box.extent.height * work.box.extent.depth > kLargestPromptUpload;
+  const uint32_t earlier = may_land_late ? at(on.clock(), on.queue) : 0;
   on.submit(caller, std::move(work));
-  if (waits) on.drain();
+  if (!waits) return;
+  Wait wait = on.clock();
+  if (may_land_late && on.queue < wait.ordered.size()) wait.ordered[on.queue] = earlier;
+  caller.process.waiting.wait_for(wait);
 }
 
 FillWork fill_work(Process& process, const FillArea& area) {

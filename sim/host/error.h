@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 namespace simtcheck::sim::host {
 
@@ -19,11 +20,13 @@ enum class Error : uint8_t {
   invalid_configuration,
   missing_configuration,
   cooperative_launch_too_large,
+  launch_out_of_resources,
   unsupported_limit,
   illegal_state,
   not_permitted,
   out_of_memory,
   file_not_found,
+  operating_system,
   name_not_found,
   already_registered,
   not_registered,
@@ -55,6 +58,7 @@ enum class Error : uint8_t {
 // Ends the call under way with an error.
 struct Failure {
   Error error;
+  std::string why = {};  // For a report, where the error says too little.
 };
 
 inline void require(bool condition, Error error = Error::invalid_value) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "sim/host/copy_checks.h"
 #include "sim/host/launches.h"
 
 namespace simtcheck::sim::host {
@@ -22,8 +23,12 @@ Node::Node(Graph& graph) : Resource(graph.context), graph(graph) {}
 
 void Node::replace(Work fresh) {
   require(work.index() == fresh.index());
-  if (auto* launch = std::get_if<KernelWork>(&fresh))
-    set_cooperative(process(), *launch, std::get<KernelWork>(work).shape.cooperative);
+  if (auto* launch = std::get_if<KernelWork>(&fresh)) {
+    const LaunchShape& old = std::get<KernelWork>(work).shape;
+    set_cooperative(process(), *launch, old.cooperative);
+    launch->shape.starts_early = old.starts_early;
+  }
+  keep_host_pointers(fresh);
   work = std::move(fresh);
 }
 
@@ -54,6 +59,7 @@ Node& Graph::add(const Caller& caller, Work work, std::span<const Handle> depend
     require(std::ranges::count(node->after, &member(dependency)) == 0);
     node->after.push_back(&member(dependency));
   }
+  keep_host_pointers(work);
   node->work = std::move(work);
   node->call = caller.call();
   return *nodes.emplace_back(std::move(node));
@@ -142,9 +148,11 @@ void Graph::enqueue(System::Stream queue) {
     std::optional<System::Stream> chosen;
     StreamClock after = start;
     if (queued.empty()) chosen = queue;
+    const auto* launch = std::get_if<KernelWork>(&node->work);
+    const bool may_overlap = launch != nullptr && launch->shape.starts_early && node->after.size() == 1;
     for (const Node* dependency : node->after) {
-      join(after, queued[dependency].clock);
       if (!chosen) chosen.swap(queued[dependency].open_queue);
+      if (!may_overlap || !chosen) join(after, queued[dependency].clock);
     }
     if (!chosen) chosen = side_queue(side_queues++);
     system.order_after(*chosen, after);

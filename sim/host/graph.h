@@ -1,4 +1,4 @@
-// Graphs of work. Every edge is a full dependency.
+// Graphs of work. Every edge is a full dependency, but the only one into a kernel that may start early.
 #pragma once
 
 #include <memory>

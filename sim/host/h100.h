@@ -15,7 +15,7 @@ constexpr std::array<uint32_t, 3> kLargestGrid{2147483647, 65535, 65535};
 constexpr uint32_t kSharedPerBlock = 49152;
 constexpr uint32_t kSharedPerBlockOptIn = 232448;
 constexpr uint32_t kSharedPerMultiprocessor = 233472;
-constexpr uint32_t kRegistersPerThread = 32;  // Only ptxas knows. This many never limit occupancy.
+constexpr uint32_t kRegistersPerThread = 32;  // With no machine code to tell. This many never limit occupancy.
 constexpr uint32_t kPitchAlignment = 512;
 constexpr int kHighestPriority = -5;
 

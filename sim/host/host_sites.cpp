@@ -13,6 +13,7 @@
 
 #include "sim/base/names.h"
 #include "sim/ptx/syntax.h"
+#include <gnu/libc-version.h>
 
 namespace simtcheck::sim::host {
 namespace {
@@ -85,7 +86,7 @@ Frames frames_at(Dwfl_Module* module, Dwarf_Addr address) {
 bool is_glue(const SourceLine& frame) {
   if (frame.function.find("__device_stub_") != std::string::npos) return true;
   if (!frame.file.empty())
-    return ptx::is_toolkit_header(frame.file) || frame.file.ends_with(".stub.c") ||
+    return ptx::is_toolkit_header(frame.file) || frame.file.ends_with(".stub.c") || frame.file.find("/bits/") != std::string::npos ||
            frame.file.ends_with("/simtcheck/pool.h");
   const std::string name = short_name(frame.function);
   const bool is_wrapper = name.starts_with("cuda") && name != frame.function && std::isupper(name[4]);
@@ -115,10 +116,11 @@ SourceLine HostSites::first_user_frame(const Stack& stack) {
   dwfl_report_end(process, nullptr, nullptr);
 
   const Dwfl_Module* simulator = dwfl_addrmodule(process, reinterpret_cast<Dwarf_Addr>(&is_glue));
+  const Dwfl_Module* c_library = dwfl_addrmodule(process, reinterpret_cast<Dwarf_Addr>(gnu_get_libc_version()));
   for (const uintptr_t return_address : stack) {
     const Dwarf_Addr call = return_address - 1;
     Dwfl_Module* module = dwfl_addrmodule(process, call);
-    if (!module || module == simulator) continue;
+    if (!module || module == simulator || module == c_library) continue;
     for (const SourceLine& frame : frames_at(module, call))
       if (!is_glue(frame) && !is_kernel_name(frame.function)) return frame;
   }
@@ -129,7 +131,9 @@ HostSite HostSites::capture() {
   // Sanitizers intercept backtrace(), and would add a frame of their own.
   const auto visit = [](_Unwind_Context* frame, void* into) {
     Stack& frames = *static_cast<Stack*>(into);
-    frames.push_back(_Unwind_GetIP(frame));
+    int is_fault = 0;  // Then it is the instruction itself, and no return address.
+    const uintptr_t address = _Unwind_GetIPInfo(frame, &is_fault);
+    frames.push_back(address + is_fault);
     return frames.size() < kMaxFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
   };
   Stack stack;

@@ -9,7 +9,10 @@
 
 #include "sim/base/names.h"
 #include "sim/base/refused.h"
+#include "sim/base/lanes.h"
+#include "sim/binary/cubin.h"
 #include "sim/binary/fatbin.h"
+#include "sim/exec/occupancy.h"
 #include "sim/host/h100.h"
 #include "sim/host/handles.h"
 #include "sim/host/run.h"
@@ -37,10 +40,15 @@ std::string read_file(const char* path) {
 }  // namespace
 
 Kernel& Function::kernel() {
-  if (!loaded) loaded = library->run.system().find_kernel(library->program(name), name);
+  if (loaded) return *loaded;
+  System& system = library->run.system();
+  loaded = system.find_kernel(library->program(name), name);
   if (!loaded) throw Refused(fmt::format("the program's PTX has no kernel {}", demangle(name)));
+  if (const auto found = library->registers.find(name); found != library->registers.end()) system.set_registers(*loaded, found->second);
   return *loaded;
 }
+
+uint32_t Function::registers() { return library->run.system().registers(kernel()); }
 
 const KernelInfo& Function::info() { return library->run.system().info(kernel()); }
 
@@ -54,6 +62,10 @@ Function::Parameter Function::parameter(size_t index) {
 }
 
 uint32_t Function::max_threads() {
+  return registers() == 0 ? launch_bound() : std::min(launch_bound(), warps_that_fit(registers()) * kWarpSize);
+}
+
+uint32_t Function::launch_bound() {
   const ptx::Function& entry = *info().function;
   const auto bounds = entry.required_threads ? entry.required_threads : entry.max_threads;
   const uint64_t most = bounds ? uint64_t{(*bounds)[0]} * (*bounds)[1] * (*bounds)[2] : h100::kThreadsPerBlock;
@@ -90,6 +102,7 @@ Program& Library::program(std::string_view wanted) {
   if (loaded) return *loaded;
   try {
     loaded = &run.system().load(parse(binary::ptx_of_wrapper(wrapper)));
+    registers = binary::register_counts(binary::cubin_of_wrapper(wrapper));
   } catch (const Refused& refused) {
     throw Refused(fmt::format("cannot load {}: {}", short_name(wanted), refused.what()), refused.source);
   }

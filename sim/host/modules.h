@@ -25,7 +25,9 @@ struct Function {
   Kernel& kernel();  // Loads the library on first use.
   const KernelInfo& info();
   Parameter parameter(size_t index);
-  uint32_t max_threads();
+  uint32_t registers();  // For each thread. 0 if the program has no machine code for an H100.
+  uint32_t launch_bound();
+  uint32_t max_threads();  // That, or as many as there are registers for.
   uint32_t dynamic_shared_limit();
   void set_dynamic_shared_limit(int bytes);
   void set_carveout(int percent);
@@ -53,6 +55,7 @@ struct Library {
   Program* loaded = nullptr;
   std::list<Function> functions;
   std::vector<std::pair<void**, std::string>> managed;  // The host's pointer to each __managed__ variable.
+  std::map<std::string, uint32_t> registers;
 };
 
 class Registry {

@@ -21,6 +21,8 @@ uint64_t Pool::allocate(const Caller& caller, uint64_t size, Stream& on) {
   on.submit(caller, EmptyWork{});
   require(max_size_ == 0 || size <= max_size_ - at(used), Error::out_of_memory);
   const uint64_t address = host::allocate(caller, type_, {.context = &context, .size = size, .pool = handle()});
+  process().system().require_lifetime(address);
+  on.submit(caller, AllocateWork{address, size});
   at(used) += size;
   const auto raise = [&](Attribute mark, uint64_t to) { at(mark) = std::max(at(mark), to); };
   raise(most_used, at(used));

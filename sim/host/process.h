@@ -7,7 +7,10 @@
 
 #include "sim/host/context.h"
 #include "sim/host/handles.h"
+#include "sim/host/hints.h"
+#include "sim/host/host_pointer.h"
 #include "sim/host/modules.h"
+#include "sim/host/page_traps.h"
 #include "sim/host/run.h"
 #include "sim/host/waiting.h"
 
@@ -31,6 +34,11 @@ struct AllocationNote {
   unsigned host_flags = 0;  // As the program gave them.
   Handle pool = Handle::none;
   bool belongs_to_graph = false;
+  bool is_live = false;    // A graph's memory, from a launch of its node until a free.
+  bool is_backed = false;  // The same, until a trim after that.
+  MemoryType type = MemoryType::device;
+  HostSite site = HostSite::none;
+  std::shared_ptr<HostPointer> registered;
 };
 
 class Process {
@@ -52,6 +60,10 @@ class Process {
   // Runs the work that is still queued at exit.
   void finish_work() { run.finish_work(host_shares_memory()); }
 
+  // What would be findings if the program ended now.
+  std::vector<Finding> loose_ends();
+  void report_loose_ends();
+
   // True if the host and a kernel could talk with no call.
   bool host_shares_memory() const { return has_mapped_memory || registry.has_managed_variables(); }
 
@@ -59,6 +71,8 @@ class Process {
   Waiting waiting;
   Registry registry;
   Handles handles;
+  PageTraps traps{*this};
+  ManagedHints hints;
 
   // These reach across contexts: addresses are unified, and a capture forbids calls in any.
   std::map<uint64_t, AllocationNote> allocations;

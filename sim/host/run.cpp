@@ -6,6 +6,7 @@
 
 #include "sim/check/checks.h"
 #include "sim/text/text.h"
+#include <utility>
 
 namespace simtcheck::sim::host {
 namespace {
@@ -28,7 +29,8 @@ void Run::start(const Options& options) {
   log_ = FindingLog(options);
   options_ = options;
   outcome_ = {};
-  owner_ = getpid();
+  is_forked_ = false;
+  unseen_ = {};
   device_lost_ = false;
   if (!system_) {
     system_ = std::make_unique<System>(*this, add_observers);
@@ -40,22 +42,31 @@ void Run::start(const Options& options) {
 void Run::begin(const Options& options) {
   controlled_ = true;
   start(options);
+  take_stock();
   ++epoch_;
 }
 
-Outcome Run::outcome() const {
+Outcome Run::outcome(std::vector<Finding> loose_ends) {
   Outcome whole = outcome_;
+  for (FindingLog log = loose_ends.empty() ? FindingLog() : log_; Finding& finding : loose_ends) {
+    resolve(finding);
+    log.file(std::move(finding), whole);
+  }
   whole.suppressed.resize(options_.suppressions.size());
   if (system_) system_->summarise(whole);
   return whole;
 }
 
-void Run::report(Finding finding) {
+void Run::resolve(Finding& finding) {
   for (Location& location : finding.locations) {
     location.host_source = sites_.resolve(location.host);
     if (location.kernel.empty() && location.host != HostSite::none) location.source = location.host_source;
   }
   finding.allocated_source = sites_.resolve(finding.allocated);
+}
+
+void Run::report(Finding finding) {
+  resolve(finding);
   Outcome part;
   if (log_.file(std::move(finding), controlled_ ? outcome_ : part) && !controlled_) publish(part);
 }
@@ -72,8 +83,26 @@ void Run::publish(const Outcome& part) const {
   if (part.refusal) print(to_text(*part.refusal));
 }
 
-void Run::count_launch() const {
-  if (journal_ && !controlled_) journal_->count_launch();
+void Run::count_launch(bool is_checked) {
+  launched_since_fork_ = true;
+  if (!journal_ || controlled_) return;
+  ++journal_->tally().launches;
+  journal_->tally().checked_launches += is_checked ? 1 : 0;
+}
+
+void Run::take_stock() {
+  if (!system_) return;
+  if (std::optional<Finding> abort = system_->take_abort()) unseen_.add_abort(std::move(*abort));
+  const uint64_t left = has_own_work() ? system_->queued_launches() + unseen_.size() : 0;
+  if (journal_ && left != work_left_) journal_->tally().work_left += left - std::exchange(work_left_, left);
+}
+
+// A suite's child has no socket to report over, so it uses the journal.
+void Run::after_fork_in_child() {
+  is_forked_ = system_ != nullptr;
+  launched_since_fork_ = controlled_ = false;
+  work_left_ = 0;
+  unseen_ = {};
 }
 
 void Run::clear_system() {
@@ -121,14 +150,14 @@ void Run::stop(int status) const {
 }
 
 void Run::finish_work(bool host_shares_memory) {
-  if (controlled_ || owner_ != getpid()) return;
+  if (!has_own_work()) return;
   exiting_ = true;
   // A kernel that waits for the host to write to it is left running, as it would be on a GPU.
   if (sticky_error() == Error::none) system_->synchronize(system_->clock(), host_shares_memory);
 }
 
 void Run::publish_totals() const {
-  if (!journal_ || controlled_ || owner_ != getpid() || !system_) return;
+  if (!journal_ || controlled_ || is_forked_ || !system_) return;
   Outcome totals;
   system_->summarise(totals);
   publish(totals);

@@ -9,6 +9,7 @@
 #include "sim/exec/system.h"
 #include "sim/host/error.h"
 #include "sim/host/host_sites.h"
+#include "sim/host/loose_ends.h"
 #include "sim/journal/finding_log.h"
 #include "sim/journal/journal.h"
 
@@ -35,10 +36,14 @@ class Run final : public FindingSink {
 
   // The control interface. `begin` throws std::invalid_argument for bad options.
   void begin(const Options& options);
-  Outcome outcome() const;
+  Outcome outcome(std::vector<Finding> loose_ends);  // The run may go on, and tie those up.
 
   void report(Finding finding) override;
-  void count_launch() const;
+  void count_launch(bool is_checked);
+  // Ends each call: tells the launcher what would be lost if the process ended now.
+  void take_stock();
+  UnseenErrors& unseen_errors() { return unseen_; }
+  void after_fork_in_child();
   void clear_system();
   Error sticky_error() const;
 
@@ -48,18 +53,24 @@ class Run final : public FindingSink {
 
   // Runs the work that is still queued at exit, and later tells the launcher the totals.
   void finish_work(bool host_shares_memory);
+  bool has_own_work() const { return system_ && !controlled_ && (!is_forked_ || launched_since_fork_); }
   void publish_totals() const;
 
  private:
   void start_as_launched();
   void start(const Options& options);
+  void resolve(Finding& finding);
   void publish(const Outcome& part) const;
   [[noreturn]] void stop(int status) const;
 
   void (*const on_first_start_)();
   const std::optional<Journal> journal_ = Journal::from_environment();
   std::unique_ptr<System> system_;
-  pid_t owner_ = 0;  // A forked child has a copy of the simulator, and must not report it again.
+  // A forked child has a copy of the simulator, and must not report it again.
+  bool is_forked_ = false;
+  bool launched_since_fork_ = false;
+  uint64_t work_left_ = 0;  // Our share of the journal's count.
+  UnseenErrors unseen_;
   Options options_;
   FindingLog log_;
   HostSites sites_;

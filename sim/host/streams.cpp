@@ -62,7 +62,6 @@ void Stream::wait(const Caller& caller, Handle event, EventUse use) {
   in_order([&] { process().system().order_after(queue, awaited.clock); });
 }
 
-// All that the host waits for when it waits for this stream.
 StreamClock Stream::clock() const {
   StreamClock all = process().system().clock(queue);
   if (is_legacy()) join(all, context.blocking_work);

@@ -30,6 +30,8 @@ struct Stream final : Resource {
   void record(const Caller& caller, Handle event, EventUse use = EventUse::plain);
   void wait(const Caller& caller, Handle event, EventUse use = EventUse::plain);
 
+  // All that the host waits for when it waits for this stream.
+  StreamClock clock() const;
   // The host waits for the stream, or runs it for a bounded time and is told whether it is done.
   void drain() const;
   void synchronize(const Caller& caller) const;  // The program's own wish, which a capture forbids.
@@ -42,7 +44,6 @@ struct Stream final : Resource {
   std::optional<CapturePoint> capturing;
 
  private:
-  StreamClock clock() const;
   template <class Queue>
   void in_order(const Queue& queue_it);
 };

@@ -83,10 +83,10 @@ void Waiting::throw_if_faulted() const {
 }
 
 // When the grace period is over, the device is left to report its hang.
-bool Waiting::poll(const StreamClock& clock) {
+bool Waiting::poll(const Wait& wait) {
   System& system = run_.system();
   auto& stalled_since = threads_->stalled_since;
-  const bool over = system.query(clock);
+  const bool over = system.query(wait);
   throw_if_faulted();
   if (over || system.advance()) {
     stalled_since.reset();
@@ -94,20 +94,20 @@ bool Waiting::poll(const StreamClock& clock) {
     stalled_since = Clock::now();
   } else if (Clock::now() - *stalled_since > kGrace) {
     stalled_since.reset();
-    system.synchronize(clock);
+    system.synchronize(wait);
   }
   throw_if_faulted();
   return over;
 }
 
-void Waiting::wait_for(const StreamClock& clock) {
+void Waiting::wait_for(const Wait& wait) {
   threads_->stalled_since.reset();
   if (!has_other_threads()) {
-    run_.system().synchronize(clock);
+    run_.system().synchronize(wait);
     return throw_if_faulted();
   }
   const uint64_t epoch = run_.epoch();
-  while (run_.epoch() == epoch && !poll(clock)) {
+  while (run_.epoch() == epoch && !poll(wait)) {
     if (threads_->stalled_since) {
       threads_->let_others_in(200us);
     } else if (threads_->wanting_lock > 0) {
@@ -122,8 +122,19 @@ void Waiting::watch() {
   pthread_sigmask(SIG_BLOCK, &all, nullptr);
   Caller& watcher = this_thread_();
   watcher.role = ThreadRole::watcher;
-  while (true) std::this_thread::sleep_for(threads_->watch_once(watcher));
+  while (!retires()) std::this_thread::sleep_for(threads_->watch_once(watcher));
 }
+
+// After pthread_exit in main, the process ends only with its last thread.
+bool Waiting::retires() {
+  if (threads_->callers != 0) return false;
+  const std::lock_guard lock(threads_->mutex);
+  if (has_other_threads()) return false;
+  threads_->has_watcher = false;
+  return true;
+}
+
+std::recursive_mutex& Waiting::mutex() { return threads_->mutex; }
 
 void Waiting::watch_for_silent_host() {
   if (!std::exchange(threads_->has_watcher, true)) std::thread(&Waiting::watch, this).detach();

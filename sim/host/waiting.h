@@ -3,7 +3,8 @@
 
 #include <memory>
 
-#include "sim/base/stream_clock.h"
+#include "sim/exec/system.h"
+#include <mutex>
 
 namespace simtcheck::sim::host {
 
@@ -21,19 +22,20 @@ class Waiting {
   Waiting(Run& run, Caller& (*this_thread)());
   ~Waiting();
 
-  // Runs the devices until `clock` is over, and fails with the sticky error if one faults.
+  // Runs the devices until the wait is over, and fails with the sticky error if one faults.
   // Other threads may make calls meanwhile, so references to streams, events and graphs do not survive this.
-  void wait_for(const StreamClock& clock);
+  void wait_for(const Wait& wait);
 
-  // Runs the devices for a bounded time, and says whether `clock` is over.
-  bool poll(const StreamClock& clock);
+  // Runs the devices for a bounded time, and says whether the wait is over.
+  bool poll(const Wait& wait);
 
   // Says that work was queued whose effect the host could see with no further call, in mapped memory or by a host
-  // function. If the host then stays silent for long, a background thread runs the devices. That thread never ends,
-  // so the process's state must not either.
+  // function. If the host then stays silent for long, a background thread runs the devices. That thread ends last,
+  // so the process's state must never go.
   void watch_for_silent_host();
 
   // The rest need no lock.
+  std::recursive_mutex& mutex();  // For what is no call, and so no sign that the host is busy.
   uint64_t take_thread_id();
   void end_thread(const Caller& caller);
   void before_fork();
@@ -47,6 +49,7 @@ class Waiting {
   bool has_other_threads() const;
   void throw_if_faulted() const;
   void watch();
+  bool retires();
 
   Run& run_;
   Caller& (*const this_thread_)();

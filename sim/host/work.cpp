@@ -1,6 +1,8 @@
 #include "sim/host/work.h"
 
+#include "sim/host/allocations.h"
 #include "sim/host/copies.h"
+#include "sim/host/copy_checks.h"
 #include "sim/host/events.h"
 #include "sim/host/graph.h"
 
@@ -15,11 +17,12 @@ struct Enqueue {
 
   void operator()(KernelWork& launch) const {
     system.launch(queue, launch.function->kernel(), launch.shape, std::move(launch.arguments), call.site);
-    process.run.count_launch();
+    process.run.count_launch(system.is_checked(launch.function->kernel()));
     if (process.host_shares_memory()) process.waiting.watch_for_silent_host();
   }
 
   void operator()(CopyWork& copy) const {
+    if (!check_copy(process, copy, call)) return;
     for (Transfer& transfer : transfers(copy)) system.copy(queue, std::move(transfer), call);
     if (copy.to == Side::pinned || copy.to == Side::managed) process.waiting.watch_for_silent_host();
   }
@@ -33,7 +36,7 @@ struct Enqueue {
   }
 
   void operator()(HostWork& host) const {
-    system.host_function(queue, std::move(host.run), call);
+    system.host_function(queue, std::move(host.run), call, host.is_programs);
     if (host.is_programs) process.waiting.watch_for_silent_host();
   }
 
@@ -41,8 +44,16 @@ struct Enqueue {
   void operator()(RecordWork& record) const { process.handles.find<Event>(record.event).record(queue); }
   void operator()(WaitWork& wait) const { system.order_after(queue, process.handles.find<Event>(wait.event).clock); }
   void operator()(EmptyWork&) const {}
-  void operator()(AllocateWork&) const {}
-  void operator()(FreeWork&) const {}
+  void operator()(AllocateWork& allocation) const {
+    set_live(process, allocation.address, true);
+    system.begin_lifetime(queue, allocation.address, call);
+  }
+
+  
+  void operator()(FreeWork& free) const {
+    set_live(process, free.address, false);
+    system.end_lifetime(queue, free.address, call);
+  }
 };
 
 }  // namespace

@@ -16,6 +16,7 @@ namespace simtcheck::sim::host {
 class Process;
 struct Function;
 struct Graph;
+class HostPointer;
 
 // By number. They are kept only so that the program can read them back.
 using LaunchAttributes = std::map<int, std::array<std::byte, 64>>;
@@ -64,6 +65,7 @@ struct CopyWork {
   Side to = Side::device;
   Side from = Side::device;
   std::shared_ptr<const void> staging;
+  std::vector<std::shared_ptr<HostPointer>> kept_pointers;  // In a graph, its pageable sides.
 };
 
 // `height` rows of `width` elements, each of which takes the low bytes of `value`.
@@ -104,7 +106,7 @@ struct WaitWork {
   Handle event = Handle::none;
 };
 
-// A graph's allocation is made when its node is, and stays for every launch. These two only order other nodes.
+// A graph's allocation is made when its node is, and stays for every launch. It may be used between these two.
 struct AllocateWork {
   uint64_t address = 0;
   uint64_t size = 0;

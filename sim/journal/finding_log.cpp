@@ -2,11 +2,29 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <sstream>
 #include <stdexcept>
 
 #include "sim/text/text.h"
 
 namespace simtcheck::sim {
+namespace {
+
+const std::vector<Suppression>& shipped_rules() {
+  static const std::vector<Suppression> rules = [] {
+    std::istringstream lines(
+#include "libraries.inc"
+    );
+    std::vector<Suppression> all;
+    for (std::string line; std::getline(lines, line);)
+      if (!line.empty() && !line.starts_with('#')) all.emplace_back(line);
+    return all;
+  }();
+  return rules;
+}
+
+}  // namespace
 
 FindingLog::FindingLog(const Options& options) : strict_(options.strict) {
   for (const std::string& rule : options.suppressions) {
@@ -20,14 +38,20 @@ FindingLog::FindingLog(const Options& options) : strict_(options.strict) {
 
 bool FindingLog::file(Finding finding, Outcome& outcome) {
   if (strict_) finding.note = false;
-  if (!seen_.emplace(finding.note, identity(finding)).second) return false;
+  const auto hides = [&](const Suppression& rule) { return rule.matches(finding); };
+  const size_t rule = std::ranges::find_if(suppressions_, hides) - suppressions_.begin();
+  const bool by_user = rule < suppressions_.size();
+  const bool by_library = !by_user && !strict_ && std::ranges::any_of(shipped_rules(), hides);
+  if (!seen_.emplace(finding.note, rule, by_library, identity(finding)).second) return false;
+
   outcome.suppressed.resize(suppressions_.size());
-  for (size_t i = 0; i < suppressions_.size(); ++i) {
-    if (!suppressions_[i].matches(finding)) continue;
-    ++outcome.suppressed[i];
-    return true;
+  if (by_user) {
+    ++outcome.suppressed[rule];
+  } else if (by_library) {
+    ++outcome.library_suppressed;
+  } else {
+    (finding.note ? outcome.notes : outcome.findings).push_back(std::move(finding));
   }
-  (finding.note ? outcome.notes : outcome.findings).push_back(std::move(finding));
   return true;
 }
 

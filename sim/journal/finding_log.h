@@ -6,6 +6,7 @@
 
 #include "sim/base/outcome.h"
 #include "sim/journal/suppressions.h"
+#include <tuple>
 
 namespace simtcheck::sim {
 
@@ -23,7 +24,8 @@ class FindingLog {
  private:
   bool strict_ = false;
   std::vector<Suppression> suppressions_;
-  std::set<std::pair<bool, std::string>> seen_;  // A note must not hide a later finding at the same lines.
+  // Neither a note nor what a rule hid may hide a later finding at the same lines.
+  std::set<std::tuple<bool, size_t, bool, std::string>> seen_;
 };
 
 }  // namespace simtcheck::sim

@@ -18,13 +18,13 @@ namespace {
 
 constexpr const char* kOptionsFile = "/options.json";
 constexpr const char* kOutcomeFile = "/outcome.jsonl";
-constexpr const char* kLaunchesFile = "/launches";
+constexpr const char* kTallyFile = "/tally";
 
-// One unbuffered write in append mode, so lines from several processes do not mix.
-void append_line(const std::string& path, const std::string& line) {
+// One unbuffered write, so lines that several processes append do not mix.
+void write_line(const std::string& path, const std::string& line, std::ios::openmode mode) {
   std::ofstream file;
   file.rdbuf()->pubsetbuf(nullptr, 0);
-  file.open(path, std::ios::app);
+  file.open(path, mode);
   if (!(file << line + '\n')) throw std::system_error(errno, std::generic_category(), "cannot write " + path);
 }
 
@@ -45,6 +45,7 @@ void add(Outcome& sum, Outcome part) {
   if (!sum.refusal) sum.refusal = part.refusal;
   sum.suppressed.resize(std::max(sum.suppressed.size(), part.suppressed.size()));
   for (size_t i = 0; i < part.suppressed.size(); ++i) sum.suppressed[i] += part.suppressed[i];
+  sum.library_suppressed += part.library_suppressed;
   // Choices name warps by launch number, which means nothing across processes.
   sum.choices_complete &= part.choices_complete && (sum.choices.empty() || part.choices.empty());
   sum.unused_forced_choices += part.unused_forced_choices;
@@ -64,43 +65,56 @@ std::optional<Journal> Journal::from_environment() {
 }
 
 void Journal::write_options(const Options& options) const {
-  append_line(folder_ + kOptionsFile, to_json_text(options));
-  append_line(folder_ + kLaunchesFile, std::string(sizeof *launches_, '\0'));
+  write_line(folder_ + kOptionsFile, to_json_text(options), std::ios::trunc);
+  if (tally_) return;
+  write_line(folder_ + kTallyFile, std::string(sizeof(Tally), '\0'), std::ios::trunc);
+  tally();
 }
 
 Options Journal::read_options() const {
+  tally();
   std::ifstream file(folder_ + kOptionsFile);
   std::string line;
   if (!std::getline(file, line)) throw std::runtime_error("cannot read " + folder_ + kOptionsFile);
   return from_json_text<Options>(line, "options");
 }
 
-void Journal::append(const Outcome& part) const { append_line(folder_ + kOutcomeFile, to_json_text(part)); }
-
-void Journal::count_launch() const {
-  if (!launches_) {
-    const std::string path = folder_ + kLaunchesFile;
-    const int file = open(path.c_str(), O_RDWR | O_CLOEXEC);
-    void* mapped =
-        file < 0 ? MAP_FAILED : mmap(nullptr, sizeof *launches_, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    const int error = errno;
-    if (file >= 0) close(file);
-    if (mapped == MAP_FAILED) throw std::system_error(error, std::generic_category(), "cannot map " + path);
-    launches_ = static_cast<uint64_t*>(mapped);
-  }
-  ++std::atomic_ref(*launches_);
+Journal::Tally& Journal::tally() const {
+  if (tally_) return *tally_;
+  const std::string path = folder_ + kTallyFile;
+  const int file = open(path.c_str(), O_RDWR | O_CLOEXEC);
+  void* mapped = file < 0 ? MAP_FAILED : mmap(nullptr, sizeof(Tally), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  const int error = errno;
+  if (file >= 0) close(file);
+  if (mapped == MAP_FAILED) throw std::system_error(error, std::generic_category(), "cannot map " + path);
+  tally_.reset(static_cast<Tally*>(mapped), [](Tally* tally) { munmap(tally, sizeof *tally); });
+  return *tally_;
 }
 
-Outcome Journal::read_outcome() const {
-  Outcome sum;
+// It counts as lost until it is written, in case the process dies in between.
+void Journal::append(const Outcome& part) const {
+  ++tally().lost_reports;
+  write_line(folder_ + kOutcomeFile, to_json_text(part), std::ios::app);
+  ++tally().parts;
+  --tally().lost_reports;
+}
+
+void Journal::read_into(Outcome& sum) {
+  Tally& counts = tally();
+  sum.launches += counts.launches.exchange(0);
+  sum.checked_launches += counts.checked_launches.exchange(0);
+  sum.work_left += counts.work_left.exchange(0);
+  sum.lost_reports += counts.lost_reports.exchange(0);
+  if (counts.parts.exchange(0) == 0) return;
+
   std::ifstream file(folder_ + kOutcomeFile);
-  // A last line with no newline was cut short when its process was killed.
-  for (std::string line; std::getline(file, line) && !file.eof();) add(sum, from_json_text<Outcome>(line, "outcome"));
-  std::ifstream(folder_ + kLaunchesFile).read(reinterpret_cast<char*>(&sum.launches), sizeof sum.launches);
+  if (!file.seekg(static_cast<std::streamoff>(bytes_read_))) ++sum.lost_reports;
+  // A last line with no newline is still being written, or was cut short.
+  for (std::string line; std::getline(file, line) && !file.eof(); bytes_read_ += line.size() + 1)
+    add(sum, from_json_text<Outcome>(line, "outcome"));
   drop_repeats(sum.findings, identity);
   drop_repeats(sum.notes, identity);
   drop_repeats(sum.mutants, [](const Mutant& mutant) { return mutant.id; });
-  return sum;
 }
 
 }  // namespace simtcheck::sim

@@ -3,6 +3,8 @@
 // nothing is lost if it crashes.
 #pragma once
 
+#include <atomic>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -14,19 +16,31 @@ class Journal {
  public:
   static constexpr const char* kVariable = "SIMTCHECK_JOURNAL";
 
+  // A mapped file, which a process can still reach with a full disk, no descriptors or another user's rights.
+  struct Tally {
+    std::atomic<uint64_t> launches;
+    std::atomic<uint64_t> checked_launches;
+    std::atomic<uint64_t> work_left;
+    std::atomic<uint64_t> lost_reports;
+    std::atomic<uint64_t> parts;
+  };
+
   explicit Journal(std::string folder) : folder_(std::move(folder)) {}
   static std::optional<Journal> from_environment();
 
   // All of these throw std::runtime_error if the folder cannot be used.
   void write_options(const Options& options) const;
   Options read_options() const;
+  Tally& tally() const;
   void append(const Outcome& part) const;
-  void count_launch() const;
-  Outcome read_outcome() const;  // The sum of all parts.
+
+  // Adds to `sum` all that was written or counted since the last call. Its lists only grow, and hold no repeats.
+  void read_into(Outcome& sum);
 
  private:
   std::string folder_;
-  mutable uint64_t* launches_ = nullptr;  // A mapped file, since launches are too many for a line each.
+  mutable std::shared_ptr<Tally> tally_;
+  uint64_t bytes_read_ = 0;
 };
 
 }  // namespace simtcheck::sim

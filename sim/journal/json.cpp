@@ -76,6 +76,9 @@ void read(const Field& in, T& value) {
     if constexpr (std::is_same_v<T, DeviceShape>) {
       if (value.multiprocessors == 0 || value.multiprocessors > kMaxMultiprocessors)
         in["multiprocessors"].fail(fmt::format("expected a number from 1 to {}", kMaxMultiprocessors));
+    } else if constexpr (std::is_same_v<T, Options>) {
+      if (!is_followed(value.schedule.version))
+        in["schedule_version"].fail(fmt::format("expected a number from 1 to {}", kScheduleVersion));
     }
   }
 }

@@ -39,9 +39,11 @@ void fields(DeviceShape& x, auto&& field) {
 
 void fields(Options& x, auto&& field) {
   field("schedule", x.schedule);
+  field("schedule_version", x.schedule.version);
   field("device", x.device);
   field("checks", x.checks);
   field("strict", x.strict);
+  field("leak_check", x.leak_check);
   field("kernels", x.kernels);
   field("suppressions", x.suppressions);
   field("max_steps", x.max_steps);
@@ -116,12 +118,14 @@ void fields(Mutant& x, auto&& field) {
 
 void fields(Outcome& x, auto&& field) {
   field("launches", x.launches);
+  field("checked_launches", x.checked_launches);
   field("instructions", x.instructions);
   field("policy", x.policy);
   field("findings", x.findings);
   field("notes", x.notes);
   field("refusal", x.refusal);
   field("suppressed", x.suppressed);
+  field("library_suppressed", x.library_suppressed);
   field("choices", x.choices);
   field("choices_complete", x.choices_complete);
   field("unused_forced_choices", x.unused_forced_choices);

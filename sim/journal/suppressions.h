@@ -1,4 +1,5 @@
-// Rules that hide findings: `KIND file GLOB`, `KIND function GLOB` or `KIND line GLOB:NUMBER`. KIND may be `*`.
+// Rules that hide findings: `KIND file GLOB`, `KIND function GLOB`, `KIND line GLOB:NUMBER` or
+// `KIND library GLOB [shared|global]`. KIND may be `*`.
 #pragma once
 
 #include <optional>
@@ -13,14 +14,17 @@ class Suppression {
   // Throws std::invalid_argument, saying what is wrong with the rule.
   explicit Suppression(const std::string& rule);
 
-  // True if any one of the finding's locations fits.
+  // True if any one of the finding's locations fits, or for a library's rule if all do.
   bool matches(const Finding& finding) const;
 
  private:
   bool matches(const Location& location) const;
+  bool is_in_library(const Location& location) const;
 
   std::optional<Kind> kind_;
   bool by_function_ = false;
+  bool by_library_ = false;
+  std::optional<bool> in_shared_memory_;
   std::string glob_;
   uint32_t line_ = 0;  // 0 for the whole file.
 };

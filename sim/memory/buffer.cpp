@@ -22,8 +22,9 @@ Buffer::Buffer(uint64_t size) : size_(size) {
     map(0);
     return;
   }
-  bytes_ = {static_cast<std::byte*>(operator new(size, kCacheLine)), Release{0}};
-  zero();
+  const uint64_t whole_words = (size + 3) / 4 * 4;  // An atomic on the last byte takes all of its word.
+  bytes_ = {static_cast<std::byte*>(operator new(whole_words, kCacheLine)), Release{0}};
+  std::memset(data(), 0, whole_words);
 }
 
 Buffer::Buffer(uint64_t size, uint64_t address) : size_(size) { map(address); }

@@ -12,6 +12,7 @@ void DefinedBytes::track(uint64_t size) {
   }
   size_ = undefined_ = size;
   if (!pages_.empty()) pages_.clear();
+  each_word(size, round_up(size, 4) - size, [](uint64_t& word, uint64_t mask) { word |= mask; });  // See Buffer.
 }
 
 template <class Visit>

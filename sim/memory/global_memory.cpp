@@ -14,6 +14,7 @@ void GlobalMemory::reset(uint64_t seed, bool track_definedness) {
     storage->history.reset();
     storage->stores.reset();
     storage->watches.reset();
+    storage->host_history.reset();
     storage->pool.reset();
     storage->defined = {};
     if (!track_definedness || storage->host_visible() || storage->space != ptx::Space::global) continue;
@@ -68,10 +69,11 @@ Storage* GlobalMemory::allocate(uint64_t size, MemoryType type, HostSite site) {
   Storage& storage = place(type == MemoryType::device ? device_ : host_visible_, size, type);
   storage.allocated = site;
   allocated_bytes_ += size;
-  // The host writes to the other types unseen, so they count as defined.
   if (type == MemoryType::device) {
     storage.spoil(garbage_, ++allocations_);
     if (track_definedness_) storage.defined.track(size);
+  } else if (track_definedness_) {
+    storage.mark_unwritten();
   }
   return &storage;
 }
@@ -112,6 +114,17 @@ Storage* GlobalMemory::search(uint64_t address) const {
   if (after == storages_.begin()) return nullptr;
   Storage* storage = std::prev(after)->second.get();
   return address - storage->address < storage->size ? storage : nullptr;
+}
+
+std::vector<const Storage*> GlobalMemory::host_visible() const {
+  std::vector<const Storage*> found;
+  // Registered memory may lie below the simulator's own ranges, or above.
+  const auto gather = [&](auto first, auto last) {
+    for (; first != last; ++first) found.push_back(first->second.get());
+  };
+  gather(storages_.begin(), storages_.lower_bound(kSharedWindow));
+  gather(storages_.lower_bound(kManagedVariablesBegin), storages_.end());
+  return found;
 }
 
 const Storage* GlobalMemory::nearest(uint64_t address) const {

@@ -37,6 +37,7 @@ class GlobalMemory {
     if (recent == nullptr || address - recent->address >= recent->size) recent = search(address);
     return recent;
   }
+  std::vector<const Storage*> host_visible() const;
   const Storage* nearest(uint64_t address) const;
   const FreedAllocation* find_freed(uint64_t address) const;
 

@@ -16,6 +16,7 @@ void describe_memory(Finding& finding, const Region& region, uint64_t offset) {
   }
   finding.variable = region.variable;
   finding.allocated = region.allocated;
+  finding.in_shared_memory = region.space == ptx::Space::shared;
 }
 
 }  // namespace simtcheck::sim

@@ -10,6 +10,8 @@
 #include "sim/memory/garbage.h"
 #include "sim/memory/pool_blocks.h"
 #include "sim/memory/region.h"
+#include "sim/base/operation.h"
+#include <optional>
 
 namespace simtcheck::sim {
 
@@ -18,6 +20,12 @@ enum class MemoryType : uint8_t {
   pinned,  // The address is valid on both sides, as is a managed one.
   managed,
   registered,  // The host's own memory.
+};
+
+// When stream-ordered or graph memory may be used. Its bytes are there before and after.
+struct Lifetime {
+  std::optional<StreamOperation> start;
+  std::optional<StreamOperation> end;
 };
 
 // `address` is always the generic one.
@@ -36,15 +44,25 @@ class Storage : public Region {
     if (unspoilt_pages_ != 0) spoil_pages(offset, length, overwrite);
   }
 
+  // The host writes unseen, so its memory starts with a pattern, and a word that still has it counts as unwritten.
+  void mark_unwritten();
+  // `word` is what the aligned word round that byte holds, or held.
+  bool shows_unwritten(uint64_t offset, const std::byte* word) const;
+
   bool holds(uint64_t generic, uint64_t length) const { return length <= size && generic - address <= size - length; }
   bool host_visible() const { return type != MemoryType::device; }
+  // The host, or the order of streams, has a say in who may touch it.
+  bool is_guarded() const { return host_visible() || lifetime; }
   // Any bytes within bounds can be used as they are.
   bool is_plain() const { return unspoilt_pages_ == 0 && !pool; }
 
   MemoryType type = MemoryType::device;
   bool free_queued = false;
   bool from_device_heap = false;
+  bool has_unwritten_marks = false;
   DefinedBytes defined;
+  std::unique_ptr<Lifetime> lifetime;
+  std::unique_ptr<Attachment> host_history;  // The checker's of host accesses.
   std::unique_ptr<PoolBlocks> pool;
   std::unique_ptr<Attachment> watches;  // Of the warps that spin on it.
 

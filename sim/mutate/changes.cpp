@@ -119,7 +119,7 @@ void shift_left(Statement& s) {
   s.modifiers = {has_any(s, {"b64", "u64", "s64"}) ? "b64" : has_any(s, {"b32", "u32", "s32"}) ? "b32" : "b16"};
 }
 
-constexpr std::array<Change, 18> kChanges{{
+constexpr std::array<Change, 19> kChanges{{
     {"drop-barrier", "drop the barrier", true, is_block_barrier, nullptr},
     {"drop-syncwarp", "drop the warp barrier", true,
      [](const Statement& s) { return s.opcode == "bar" && s.has("warp"); }, nullptr},
@@ -129,6 +129,8 @@ constexpr std::array<Change, 18> kChanges{{
        return s.opcode == "cp" && has_any(s, {"wait_group", "wait_all"});
      },
      nullptr},
+    {"drop-grid-wait", "drop the wait for the kernel before", true,
+     [](const Statement& s) { return s.opcode == "griddepcontrol" && s.has("wait"); }, nullptr},
     {"drop-acquire", "no longer acquire", true,
      [](const Statement& s) {
        return is_access(s) && has_any(s, {"acquire", "acq_rel"});

@@ -135,7 +135,6 @@ void BlockOrder::arrive(const Group& group, uint32_t barrier) { pack(group, barr
 void BlockOrder::complete(uint32_t barrier, std::span<const LaneMask> waiting, bool whole_block) {
   if (whole_block) {
     floor_ = tick();
-    news_of_floor_ = {};
     barriers_.erase(barrier);
     // Whatever these hold, a thread of this block knew, so now all do.
     views_[pending_block].clear();
@@ -275,8 +274,7 @@ void BlockOrder::acquire(const Group& group, const Site& site, uint64_t address,
 }
 
 View BlockOrder::news(uint32_t warp) {
-  if (!news_of_floor_ && floor_ > 0) news_of_floor_ = views_[heard].of_block() | View(id_, floor_);
-  return views_[heard].of_warp(warp) | news_of_floor_;
+  return views_[heard].of_block() | views_[heard].of_warp(warp) | snapshot(warp, kAllLanes);
 }
 
 }  // namespace simtcheck::sim::order

@@ -42,7 +42,7 @@ class BlockOrder final : public Attachment {
   // thread signals" and "one thread polls; barrier; everyone fences" both hold on hardware.
   enum Kind : uint8_t {
     known,           // What happens before the thread.
-    heard,           // Barriers that would, if relaxed reads-from synchronised. Kept by warp, since shuffles relay it.
+    heard,           // What would, if every flag had its fences. Kept by warp, since shuffles relay it.
     pending_block,   // Read by relaxed loads. Any later fence acquires it.
     pending_device,  // The same, but it takes a fence of device scope.
     fenced_block,    // Known at the last block-scope fence. Later strong writes release it.
@@ -103,14 +103,17 @@ class BlockOrder final : public Attachment {
   View snapshot(uint32_t warp, LaneMask lanes);
   void learn(const Group& group, const View& view) { views_[known].add(group, view); }
   bool has_fenced() const { return !views_[fenced_block].empty() || !views_[fenced_device].empty(); }
-  bool may_release(const Site& site) const { return releases(site.order) || has_fenced() || !released_at_.empty(); }
+  bool may_release_unfenced(const Site& site) const { return releases(site.order) || !released_at_.empty(); }
+  bool may_release(const Site& site) const { return may_release_unfenced(site) || has_fenced(); }
   Release release(uint32_t warp, int lane, const Site& site, uint64_t address);
   void acquire(const Group& group, const Site& site, uint64_t address, const Release& release);
+  // What a flag that the warp sets now would tell.
   View news(uint32_t warp);
   void hear(uint32_t warp, const View& news) { views_[heard].add({warp, kAllLanes, true}, news); }
 
   // The order of the block's fence.sc; see MemoryModel.
   View sc_order;
+  uint64_t fenced_at = 0;  // How many stores the run had made by the block's last fence.
   // For advice.
   Signal last_signal;
   const Site* last_atomic = nullptr;
@@ -143,7 +146,6 @@ class BlockOrder final : public Attachment {
   std::array<Epoch, kMaxWarps> warp_floor_{};  // The epoch of the warp's last full __syncwarp.
   std::array<LaneMask, kMaxWarps> live_{};
   std::array<ThreadViews, kKinds> views_;
-  View news_of_floor_;
   std::map<uint32_t, Baggage> barriers_;
   std::map<uint64_t, Mbarrier> mbarriers_;
   uint32_t next_agents_ = kMbarrierAgents;

@@ -11,6 +11,20 @@ void AtomicLocation::keep_latest(size_t count) {
   if (stores.size() > count) stores.erase(stores.begin(), stores.end() - static_cast<ptrdiff_t>(count));
 }
 
+void AtomicLocation::add_witness(size_t index, const Stamp& stamp) {
+  constexpr size_t kMostWitnesses = 16;
+  if (index == 0) return;
+  std::vector<Stamp>& witnesses = stores[index].witnesses;
+  Stamp& last = witnesses.back();
+  if (last.block == stamp.block && last.agent == stamp.agent && last.epoch == stamp.epoch) {
+    last.lanes |= stamp.lanes;
+  } else if (witnesses.size() < kMostWitnesses) {
+    witnesses.push_back(stamp);
+  } else {
+    keep_latest(stores.size() - index);  // So many have seen it that now everyone has.
+  }
+}
+
 void AtomicLocation::restart(const std::byte* value, Position position) {
   stores.clear();
   stores.push_back({.position = position, .sequence = position});

@@ -15,6 +15,14 @@ namespace simtcheck::sim::order {
 // Counts the stores of a run.
 using Position = uint64_t;
 
+// What one lane of a read-modify-write does to a value of up to eight bytes.
+struct Update {
+  __extension__ using Value = unsigned __int128;
+  Value (*apply)(Value old, Value operand, Value swap) = nullptr;
+  uint64_t operand = 0;
+  uint64_t swap = 0;
+};
+
 struct Store {
   static constexpr size_t kLongest = 16;
 
@@ -26,6 +34,9 @@ struct Store {
   const Site* site = nullptr;  // Null for the value that was there at first.
   BlockId block = 0;
   bool released_to_block_only = false;
+  bool has_reader = false;
+  bool has_follower = false;  // An update read it, and was overwritten before anyone saw the result.
+  Update blind;               // Set if it is an update whose result is unused, so that it can be made again.
   std::vector<Stamp> witnesses;  // Its writer and readers. What comes after one cannot read an older store.
 };
 
@@ -38,6 +49,7 @@ class AtomicLocation {
   std::vector<Store> stores;  // Oldest first. Never empty.
 
   void keep_latest(size_t count);
+  void add_witness(size_t index, const Stamp& stamp);  // It may drop the stores before that one.
   // Forgets all but the value, as after a plain store.
   void restart(const std::byte* value, Position position);
   void absorb(const AtomicLocation& other);

@@ -3,52 +3,18 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include "sim/order/lane_access.h"
 
 namespace simtcheck::sim::order {
 namespace {
 
 constexpr size_t kHistory = 6;
-constexpr size_t kMostWitnesses = 16;
 
 constexpr Stamp kBlockSc{.block = kNoBlock, .epoch = 0, .lanes = 1};
 constexpr Stamp kDeviceSc{.block = kNoBlock, .epoch = 1, .lanes = 1};
 
-Span bytes_of(const WarpAccess& access, int lane) {
-  const auto begin = static_cast<int64_t>(access.address[lane] - access.region->address);
-  return {begin, begin + access.site->size};
-}
-
-bool is_global(const WarpAccess& access) { return access.region->space != ptx::Space::shared; }
-
-// Unique over both spaces.
-uint64_t address_of(const WarpAccess& access, int lane) {
-  return access.address[lane] * 2 + (is_global(access) ? 1 : 0);
-}
-
-template <class Byte>
-Byte* of_lane(Byte* values, const WarpAccess& access, int lane) {
-  return values + static_cast<size_t>(lane) * access.site->size;
-}
-
 bool was_overwritten(const AtomicLocation& location, const std::byte* value) {
   return !location.mixed && std::memcmp(location.stores.back().value.data(), value, location.size) != 0;
-}
-
-void add_witness(AtomicLocation& location, size_t index, const Stamp& stamp) {
-  if (index == 0) return;
-  std::vector<Stamp>& witnesses = location.stores[index].witnesses;
-  Stamp& last = witnesses.back();
-  if (last.block == stamp.block && last.agent == stamp.agent && last.epoch == stamp.epoch) {
-    last.lanes |= stamp.lanes;
-  } else if (witnesses.size() < kMostWitnesses) {
-    witnesses.push_back(stamp);
-  } else {
-    location.keep_latest(location.stores.size() - index);  // So many have seen it that now everyone has.
-  }
-}
-
-Stamp stamp_of(const BlockOrder& block, Epoch epoch, uint32_t warp, LaneMask lanes) {
-  return {block.id(), epoch, lanes, static_cast<Agent>(warp)};
 }
 
 void note_read(const WarpAccess& access, BlockOrder& block) {
@@ -62,7 +28,7 @@ void note_read(const WarpAccess& access, BlockOrder& block) {
 
 // ---- Loads ----
 
-LaneMask MemoryModel::load(const WarpAccess& access, BlockOrder& block, Locations& locations, StaleChooser& chooser) {
+LaneMask MemoryModel::load(const WarpAccess& access, BlockOrder& block, Locations& locations, Chooser& chooser) {
   note_read(access, block);
   if (locations.empty()) return 0;
   LaneMask stale = 0;
@@ -81,12 +47,13 @@ LaneMask MemoryModel::load(const WarpAccess& access, BlockOrder& block, Location
     if (was_overwritten(*location, latest)) location->restart(latest, ++position_);
     stale |= load_from(*location, access, block, alike, news, chooser);
   }
-  block.hear(access.threads.warp, news);
+  if (access.site->is_flag()) block.hear(access.threads.warp, news);
+  if (stale != 0) last_departure_ = position_;
   return stale;
 }
 
 LaneMask MemoryModel::load_from(AtomicLocation& location, const WarpAccess& access, BlockOrder& block, LaneMask lanes,
-                                View& news, StaleChooser& chooser) {
+                                View& news, Chooser& chooser) {
   const uint32_t warp = access.threads.warp;
   const size_t count = location.stores.size();
   size_t oldest = count - 1;
@@ -103,7 +70,7 @@ LaneMask MemoryModel::load_from(AtomicLocation& location, const WarpAccess& acce
   size_t latest_read = oldest;
   for (size_t index = oldest; index < count; ++index) {
     if (readers[index] == 0) continue;
-    const Store& store = location.stores[latest_read = index];
+    Store& store = location.stores[latest_read = index];
     for (int lane : EachLane{index + 1 < count ? readers[index] : 0}) {
       std::memcpy(of_lane(access.values, access, lane), store.value.data(), access.site->size);
     }
@@ -111,7 +78,10 @@ LaneMask MemoryModel::load_from(AtomicLocation& location, const WarpAccess& acce
     news.add(store.news);
   }
   // Naming every lane as a witness only rules out more.
-  if (latest_read > oldest) add_witness(location, latest_read, stamp_of(block, block.now(), warp, lanes));
+  const auto precedes = [&](const Stamp& witness) { return block.lanes_after(warp, lanes, witness) == lanes; };
+  const std::vector<Stamp>& witnesses = location.stores[latest_read].witnesses;
+  if (latest_read > oldest || (moves_stores_ && std::none_of(witnesses.rbegin(), witnesses.rend(), precedes)))
+    location.add_witness(latest_read, stamp_of(block, block.now(), warp, lanes));
   return lanes & ~readers[count - 1];
 }
 
@@ -124,14 +94,17 @@ bool MemoryModel::warp_saw(const Store& store, const BlockOrder& block, uint32_t
     return order && any_witness([&](const Stamp& witness) { return block.covered_by(order, witness) != 0; }) &&
            block.some_lane_after(warp, fence);
   };
-  return any_witness([&](const Stamp& witness) { return block.some_lane_after(warp, witness); }) ||
+  return any_witness([&](const Stamp& witness) {
+           return block.some_lane_after(warp, witness) || block.covered_by(seen_by_all_, witness) != 0;
+         }) ||
          published(block.sc_order, kBlockSc) || published(sc_order_, kDeviceSc);
 }
 
 // The lanes, all at one address, read `store`.
-void MemoryModel::take(const AtomicLocation& location, const Store& store, const WarpAccess& access, BlockOrder& block,
+void MemoryModel::take(const AtomicLocation& location, Store& store, const WarpAccess& access, BlockOrder& block,
                        LaneMask lanes) {
   const bool is_signal = access.site->effect == Effect::read || is_one_lane(access.threads.lanes);
+  store.has_reader |= !access.site->is_blind;
   if (store.site != nullptr && store.block != block.id()) {
     if (is_signal) budget_.refund(*store.site, is_global(access));
     block.last_signal = {access.site, store.site, store.block, store.released_to_block_only};
@@ -142,13 +115,14 @@ void MemoryModel::take(const AtomicLocation& location, const Store& store, const
 
 // ---- Stores and updates ----
 
-void MemoryModel::store(const WarpAccess& access, BlockOrder& block, Locations& locations) {
+void MemoryModel::store(const WarpAccess& access, BlockOrder& block, Locations& locations, Chooser& chooser) {
   const Site& site = *access.site;
   if (site.effect == Effect::update) note_read(access, block);
-  const bool may_be_loaded = timeline_.strong_loads_running();
+  const bool may_be_loaded = timeline_.strong_loads_running() || (moves_stores_ && timeline_.movable_stores_running());
+  const bool has_news = moves_stores_ && timeline_.volatile_data_running();
   const bool may_signal = is_global(access) && (may_be_loaded || is_one_lane(access.threads.lanes));
   const bool may_release = block.may_release(site);
-  if (!may_be_loaded && !may_signal && !may_release && locations.empty()) return;
+  if (!may_be_loaded && !may_signal && !has_news && !may_release && locations.empty()) return;
 
   const bool worthwhile = budget_.allows(site, is_global(access), block.launch().first_block);
   if (!worthwhile && !may_release && locations.empty()) return;
@@ -157,11 +131,13 @@ void MemoryModel::store(const WarpAccess& access, BlockOrder& block, Locations& 
   const Storing storing{.access = access,
                         .block = block,
                         .locations = locations,
+                        .chooser = chooser,
                         .epoch = block.now(),
                         .start = position_,
                         .keeps_history = may_be_loaded && worthwhile,
                         .may_release = may_release,
-                        .news = may_signal && worthwhile ? block.news(access.threads.warp) : View{}};
+                        .may_signal = may_signal && worthwhile && block.floor() > 0,
+                        .news = has_news && worthwhile ? block.news(access.threads.warp) : View{}};
   for (int lane : EachLane{access.threads.lanes}) store_lane(storing, lane);
 }
 
@@ -178,16 +154,17 @@ void MemoryModel::store_lane(const Storing& storing, int lane) {
     // Memory does not show the stores of this instruction's earlier lanes yet.
     const bool in_memory = location->stores.back().position <= storing.start;
     if (in_memory && was_overwritten(*location, before)) location->restart(before, ++position_);
+    if (moves_stores_ && location->stores.size() > 1 && store_early(storing, lane, *location)) return;
     if (updates && !site.reduction) {
       take(*location, location->stores.back(), access, block, lane_bit(lane));
-      block.hear(access.threads.warp, location->stores.back().news);
+      if (site.is_flag()) block.hear(access.threads.warp, location->stores.back().news);
     }
   }
   Release release;
   if (storing.may_release) release = block.release(access.threads.warp, lane, site, address_of(access, lane));
   if (!is_global(access)) release.to_device = {};
   if (location == nullptr) {
-    if (!release && !storing.keeps_history && !storing.news) return;
+    if (!release && !storing.keeps_history && !storing.may_signal && !storing.news) return;
     location = &storing.locations.create(bytes, before, ++position_);
     budget_.spend(site, is_global(access));
   }
@@ -198,14 +175,15 @@ void MemoryModel::store_lane(const Storing& storing, int lane) {
 void MemoryModel::append(const Storing& storing, int lane, AtomicLocation& location) {
   const WarpAccess& access = storing.access;
   const Site& site = *access.site;
-  const std::byte* value = of_lane<const std::byte>(access.values, access, lane);
+  const std::byte* value = of_lane(access.values, access, lane);
   const Stamp writer = stamp_of(storing.block, storing.epoch, access.threads.warp, lane_bit(lane));
   Store& latest = location.stores.back();
   const bool updates = site.effect == Effect::update;
   // A polling update changes nothing, and would push all else out of the history.
   if (updates && std::memcmp(value, of_lane(access.before, access, lane), site.size) == 0) {
     latest.block = std::max(latest.block, latest.site == nullptr ? writer.block : 0);
-    add_witness(location, location.stores.size() - 1, writer);
+    latest.has_reader = true;  // After another value it might have made a change.
+    location.add_witness(location.stores.size() - 1, writer);
     return;
   }
   Store store{.position = ++position_, .sequence = position_, .site = &site, .block = writer.block};
@@ -222,6 +200,7 @@ void MemoryModel::append(const Storing& storing, int lane, AtomicLocation& locat
   }
   has_histories_ = true;
   store.witnesses = {writer};
+  if (moves_stores_ && site.is_blind) store.blind = storing.chooser.update_of(lane);
   location.keep_latest(kHistory - 1);
   location.stores.push_back(std::move(store));
 }
@@ -248,6 +227,7 @@ void MemoryModel::publish(const Storing& storing, AtomicLocation& location, Rele
 
 // The order of fence.sc only limits stale loads. As happens-before it would order any two threads that both fence.
 void MemoryModel::fence(BlockOrder& block, const Group& group, const Site& site) {
+  block.fenced_at = position_;
   if (site.order != Order::sc || !has_histories_) return block.fence(group, site);
   const bool wide = site.scope == Scope::device;
   block.learn(group, wide || block.sc_order.covers(kDeviceSc) != 0 ? after_device_sc_ : after_block_sc_);

@@ -27,27 +27,28 @@ Agent copy_agent(const Threads& threads, bool bulk) { return (bulk ? kBulkAgents
 
 }  // namespace
 
-void Ordering::follow_stores(WarpAccess& access, BlockOrder& block, StaleChooser& chooser) {
+void Ordering::follow_stores(WarpAccess& access, BlockOrder& block, Chooser& chooser) {
   Stores& stores = attached<Stores>(access.region->stores);
   stores.enter(block, *access.region, timeline_);
   if (access.site->order == Order::plain) return;
   if (access.site->effect == Effect::read) {
     access.stale = model_->load(access, block, stores.locations, chooser);
   } else {
-    model_->store(access, block, stores.locations);
+    model_->store(access, block, stores.locations, chooser);
   }
 }
 
 void Ordering::place(BulkAccess& access) {
   BlockOrder& block = block_of(access.thread);
-  const Agent agent = access.mbarrier != 0 ? block.mbarrier_agent(access.mbarrier, access.thread.warp)
-                                           : copy_agent(access.thread, true);
+  const Agent agent = !access.site->async ? static_cast<Agent>(access.thread.warp)
+                      : access.mbarrier != 0 ? block.mbarrier_agent(access.mbarrier, access.thread.warp)
+                                           : copy_agent(access.thread, access.in_bulk);
   access.stamp = {block.id(), block.now(), access.thread.lanes, agent};
 }
 
 void Ordering::on(const DeviceReset& /*event*/) {
   timeline_ = {};
-  model_.emplace(timeline_);
+  model_.emplace(timeline_, moves_stores_);
 }
 
 void Ordering::on(const RangeAccess& access) {
@@ -68,6 +69,11 @@ void Ordering::on(const BlockEnded& event) {
 }
 
 void Ordering::on(const Exited& event) { block_of(event.threads).exit(event.threads.warp, event.threads.lanes); }
+void Ordering::on(const EarlierWorkAwaited& event) {
+  BlockOrder& block = block_of(event.threads);
+  block.learn(group_of(event.threads), timeline_.earlier_work(block.launch()));
+}
+
 void Ordering::on(const Fenced& event) { model_->fence(block_of(event.threads), group_of(event.threads), event.site); }
 void Ordering::on(const WarpSynced& event) { block_of(event.threads).sync_warp(group_of(event.threads)); }
 

@@ -12,14 +12,15 @@ namespace simtcheck::sim::order {
 
 class Ordering {
  public:
-  Ordering() = default;
+  // Without `moves_stores` it behaves as schedules of version 1 expect.
+  explicit Ordering(bool moves_stores) : moves_stores_(moves_stores) {}
   Ordering(const Ordering&) = delete;
 
   const Timeline& timeline() const { return timeline_; }
 
   // Gives an access to shared or global memory its place in the order. A strong one acquires and releases, and a
-  // strong load's values become those of the store that it sees.
-  void place(WarpAccess& access, StaleChooser& chooser) {
+  // strong load's values become those of the store that it sees. A strong store's become those that memory is to hold.
+  void place(WarpAccess& access, Chooser& chooser) {
     BlockOrder& block = BlockOrder::of(*access.threads.block);
     const auto agent = static_cast<Agent>(access.threads.warp + (access.site->async ? kCopyAgents : 0));
     access.stamp = {block.id(), block.now(), access.threads.lanes, agent};
@@ -35,6 +36,7 @@ class Ordering {
   void on(const BlockStarted& event);
   void on(const BlockEnded& event);
   void on(const Exited& event);
+  void on(const EarlierWorkAwaited& event);
   void on(const Fenced& event);
   void on(const WarpSynced& event);
   void on(const BarrierSignalled& event);
@@ -44,10 +46,11 @@ class Ordering {
   void on(const CopiesAwaited& event);
 
  private:
-  void follow_stores(WarpAccess& access, BlockOrder& block, StaleChooser& chooser);
+  void follow_stores(WarpAccess& access, BlockOrder& block, Chooser& chooser);
 
+  const bool moves_stores_;
   Timeline timeline_;
-  std::optional<MemoryModel> model_{timeline_};
+  std::optional<MemoryModel> model_{std::in_place, timeline_, moves_stores_};
 };
 
 }  // namespace simtcheck::sim::order

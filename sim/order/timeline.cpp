@@ -8,7 +8,9 @@ namespace simtcheck::sim::order {
 
 void Timeline::start(const StreamOperation& info) {
   if (info.stream >= streams_.size()) streams_.resize(info.stream + 1);
+  const BlockId gate = at(info.after, info.stream) < info.sequence ? add_gate(info) : kNoBlock;
   auto operation = std::make_shared<Operation>(Operation{info, next_block_, next_block_});
+  operation->gate = gate;
   operation->horizon = streams_[info.stream].horizon = find_horizon(*operation);
   operation->inherited = find_inheritance(*operation);
   if (info.is_kernel) {
@@ -19,7 +21,7 @@ void Timeline::start(const StreamOperation& info) {
     operation->overlaps = operation->horizon != operation->first_block;
     for (const auto& other : running_) other->overlaps = true;
     launches_.push_back(operation);
-    with_strong_loads_ += info.has_strong_loads ? 1 : 0;
+    count_running(info, 1);
   }
   running_.push_back(std::move(operation));
 }
@@ -27,7 +29,7 @@ void Timeline::start(const StreamOperation& info) {
 void Timeline::end(const StreamOperation& info) {
   const std::shared_ptr<Operation> operation = running(info);
   std::erase(running_, operation);
-  with_strong_loads_ -= info.is_kernel && info.has_strong_loads ? 1 : 0;
+  if (info.is_kernel) count_running(info, -1);
   if (operation->learned) {
     std::vector<Lesson>& lessons = streams_[info.stream].lessons;
     if (lessons.empty()) streams_with_lessons_.push_back(info.stream);
@@ -35,6 +37,25 @@ void Timeline::end(const StreamOperation& info) {
   }
   operation->inherited = operation->learned = {};
   forget_dead_launches();
+}
+
+void Timeline::count_running(const StreamOperation& info, int change) {
+  with_strong_loads_ += info.has_strong_loads ? change : 0;
+  with_movable_stores_ += info.has_movable_stores ? change : 0;
+  with_volatile_data_ += info.has_volatile_data ? change : 0;
+}
+
+BlockId Timeline::add_gate(const StreamOperation& info) {
+  if (next_block_ == std::numeric_limits<BlockId>::max()) return kNoBlock;  // The launch is about to be refused.
+  auto gate = std::make_shared<Operation>(Operation{info, next_block_, next_block_ + 1});
+  gate->info.after[info.stream] = info.sequence;
+  launches_.push_back(std::move(gate));
+  return next_block_++;
+}
+
+View Timeline::earlier_work(const Operation& launch) const {
+  if (launch.gate < first_live_) return {};
+  return View(launch.gate, 1) | find_inheritance(launch_of(launch.gate));
 }
 
 void Timeline::settle(const StreamClock& clock) {
@@ -83,7 +104,7 @@ View Timeline::find_inheritance(const Operation& operation) const {
   const StreamOperation& info = operation.info;
   View view;
   for (const uint32_t stream : streams_with_lessons_) {
-    const uint32_t over = stream == info.stream ? info.sequence : stream < info.after.size() ? info.after[stream] : 0;
+    const uint32_t over = at(info.after, stream);
     const std::vector<Lesson>& lessons = streams_[stream].lessons;
     const auto end =
         std::partition_point(lessons.begin(), lessons.end(), [&](const Lesson& l) { return l.sequence < over; });

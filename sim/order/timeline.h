@@ -23,9 +23,12 @@ struct Operation {
   View inherited;         // What the operations before it acquired from launches on other streams.
   View learned;           // What it acquired so itself.
 
+  // Of a dependent launch: a made-up block that comes after all that the launch may overlap. Knowing of it is waiting.
+  BlockId gate = kNoBlock;
+
   bool owns(BlockId block) const { return block >= first_block && block < end_block; }
   bool follows(const Operation& other) const {
-    return other.info.stream == info.stream ? other.info.sequence < info.sequence : is_over(other.info, info.after);
+    return is_over(other.info, info.after);
   }
 };
 
@@ -37,6 +40,8 @@ class Timeline {
 
   const std::shared_ptr<Operation>& running(const StreamOperation& info) const;
   bool strong_loads_running() const { return with_strong_loads_ > 0; }
+  bool movable_stores_running() const { return with_movable_stores_ > 0; }
+  bool volatile_data_running() const { return with_volatile_data_ > 0; }
   // No operation, running or yet to come, can race with a block below this one.
   BlockId first_live_block() const { return first_live_; }
   bool is_dead(const Operation& operation) const;
@@ -50,6 +55,9 @@ class Timeline {
   // Whether the view knows of a launch that comes after `operation`.
   bool implies(const View& view, const Operation& operation) const;
 
+  // What a thread of a dependent launch learns from its wait.
+  View earlier_work(const Operation& launch) const;
+
  private:
   struct Lesson {
     uint32_t sequence;
@@ -62,8 +70,10 @@ class Timeline {
   using Launches = std::deque<std::shared_ptr<Operation>>;
 
   Launches::const_iterator launches_from(BlockId block) const;
+  BlockId add_gate(const StreamOperation& info);
   BlockId find_horizon(const Operation& operation) const;
   View find_inheritance(const Operation& operation) const;
+  void count_running(const StreamOperation& info, int change);
   void forget_dead_launches();
 
   Launches launches_;  // The live ones, as they started.
@@ -73,7 +83,9 @@ class Timeline {
   StreamClock settled_;
   BlockId next_block_ = 1;
   BlockId first_live_ = 1;
-  uint32_t with_strong_loads_ = 0;
+  int with_strong_loads_ = 0;
+  int with_movable_stores_ = 0;
+  int with_volatile_data_ = 0;
 };
 
 }  // namespace simtcheck::sim::order

@@ -45,6 +45,11 @@ SourceLine source_line(const Module& module, const Function& function, const Bod
     }
     if (const auto name = module.debug_strings.find(frame.function_label); name != module.debug_strings.end())
       source.function = debug_string(name->second);
+    for (int32_t at = statement.origin; at >= 0 && at != user_frame; at = body.origins[at].inlined_at) {
+      const auto file = module.files.find(body.origins[at].file);
+      if (file != module.files.end() && std::ranges::count(source.library_files, file->second) == 0)
+        source.library_files.emplace_back(file->second);
+    }
   }
   if (source.function.empty()) source.function = function.name;
   return source;

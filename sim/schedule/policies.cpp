@@ -9,7 +9,7 @@ namespace {
 
 class Seeded : public Strategy {
  public:
-  explicit Seeded(uint64_t seed) : dice_(seed) {}
+  explicit Seeded(uint64_t seed) : dice_(seed), seed_(seed) {}
 
   // Comes after the draws of the policy's own constructor.
   void draw_habits(bool may_skip_plain) {
@@ -25,12 +25,24 @@ class Seeded : public Strategy {
     return dice_.below(8) < stale_eighths_ ? 1 + dice_.below(allowed - 1) : 0;
   }
 
+  // It has dice of its own, so that a seed's other choices are those that it made before stores could move.
+  uint32_t earlier_place(const Moment& /*at*/, uint32_t places) final {
+    if (!store_dice_) {
+      constexpr std::array<uint32_t, 4> kEarlyEighths = {0, 1, 3, 6};
+      early_eighths_ = kEarlyEighths[store_dice_.emplace(~seed_).below(kEarlyEighths.size())];
+    }
+    return store_dice_->below(8) < early_eighths_ ? 1 + store_dice_->below(places) : 0;
+  }
+
  protected:
   Dice& dice() { return dice_; }
   virtual uint32_t turn_length() = 0;  // At least one.
 
  private:
   Dice dice_;
+  uint64_t seed_;
+  std::optional<Dice> store_dice_;
+  uint32_t early_eighths_ = 0;
   uint32_t stale_eighths_ = 0;  // The chance that a load which may be stale is.
   bool skips_plain_ = false;
 };

@@ -49,6 +49,11 @@ class Replay final : public Strategy {
     return choice != nullptr ? choice->age : 0;
   }
 
+  uint32_t earlier_place(const Moment& at, uint32_t /*places*/) override {
+    const Choice* choice = use(at, Choice::Type::early_store);
+    return choice != nullptr ? choice->age : 0;
+  }
+
   void summarise(Outcome& outcome) const override {
     outcome.unused_forced_choices =
         std::ranges::count_if(forced_, [](const auto& entry) { return !entry.second.used; });

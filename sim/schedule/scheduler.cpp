@@ -82,6 +82,12 @@ uint32_t Scheduler::stale_age(const Task& warp, uint64_t step, uint32_t allowed)
   return age;
 }
 
+uint32_t Scheduler::earlier_place(const Task& warp, uint64_t step, uint32_t places) {
+  const uint32_t place = exploring_ ? strategy_->earlier_place({warp.name, step}, places) : 0;
+  if (place != 0) record({.type = Choice::Type::early_store, .at = warp.name, .step = step, .age = place});
+  return place;
+}
+
 void Scheduler::record(const Choice& choice) {
   if (!annotate_) return;
   recorded_all_ = recorded_.size() < kMaxRecorded;

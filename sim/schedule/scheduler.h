@@ -60,6 +60,8 @@ class Scheduler {
     exploring_ = credit_ >= burst_credit_;
   }
 
+  bool is_exploring() const { return exploring_; }
+
   // Whether the last stop is one that a replay makes too.
   bool at_serial_stop() const {
     return stop_ != Stop::preempted || (last_.step % kLongestTurn == 0 && last_.step != 0);
@@ -68,6 +70,8 @@ class Scheduler {
   std::optional<LaneMask> split(LaneMask running);
   // How many stores back the strong load at `step` of `warp` looks, where the memory model allows `allowed` of them.
   uint32_t stale_age(const Task& warp, uint64_t step, uint32_t allowed);
+  // The same for a strong store, which may take one of `places` before stores that ran earlier.
+  uint32_t earlier_place(const Task& warp, uint64_t step, uint32_t places);
 
   void summarise(Outcome& outcome) const;
 

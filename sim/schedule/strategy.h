@@ -38,6 +38,8 @@ class Strategy {
   // How many stores back a strong load looks, where the memory model allows the latest `allowed`.
   virtual uint32_t stale_age(const Moment& at, uint32_t allowed) = 0;
 
+  // Which of the `places` before earlier stores a strong store takes, from 1. 0 leaves it last.
+  virtual uint32_t earlier_place(const Moment& at, uint32_t places) = 0;
   // The scheduler bounds how long one that is not fair has its way.
   virtual bool is_fair() const { return true; }
   // Whether a turn that runs out before a plain access may go on, so as to end at an atomic or a fence. Between those,

@@ -1,8 +1,6 @@
 // Device, pinned, registered and managed memory.
 #include "sim/api/runtime/parameters.h"
-#include "sim/api/runtime/versioned.h"
 #include "sim/host/allocations.h"
-#include "sim/host/capture.h"
 #include "sim/host/h100.h"
 
 namespace simtcheck::sim::api::runtime {
@@ -17,11 +15,6 @@ size_t allocate_rows(void** pointer, const host::Extent& extent) {
   const host::PaddedRows rows = host::pad_rows(extent);
   allocate_now(pointer, rows.size, MemoryType::device);
   return rows.pitch;
-}
-
-void check_hint(const void* pointer, size_t size, cudaMemLocation location) {
-  host::check_hint(process(), address_of(pointer), size);
-  if (location.type == cudaMemLocationTypeDevice) require_device(location.id);
 }
 
 }  // namespace
@@ -114,29 +107,6 @@ SIMTCHECK_EXPORT cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
   return serve(__func__, [&] {
     set_if_given(free, host::free_bytes(context().device));
     set_if_given(total, host::h100::kMemoryBytes);
-  });
-}
-
-cudaError_t prefetch(const void* pointer, size_t size, cudaMemLocation to, unsigned flags, cudaStream_t on) {
-  return serve("cudaMemPrefetchAsync", [&] {
-    require(flags == 0);
-    check_hint(pointer, size, to);
-    stream(on).submit(caller(), host::EmptyWork{});
-  });
-}
-
-cudaError_t advise(const void* pointer, size_t size, cudaMemoryAdvise advice, cudaMemLocation location) {
-  return serve("cudaMemAdvise", [&] {
-    require(advice >= cudaMemAdviseSetReadMostly && advice <= cudaMemAdviseUnsetAccessedBy);
-    const bool has_location = advice == cudaMemAdviseSetPreferredLocation || advice >= cudaMemAdviseSetAccessedBy;
-    check_hint(pointer, size, has_location ? location : cudaMemLocation{});
-  });
-}
-
-SIMTCHECK_EXPORT cudaError_t cudaStreamAttachMemAsync(cudaStream_t on, void* pointer, size_t size, unsigned) {
-  return serve(__func__, [&] {
-    check_hint(pointer, size, {});
-    host::forbid_capture_of(stream(on));
   });
 }
 

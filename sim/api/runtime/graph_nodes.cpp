@@ -120,7 +120,7 @@ SIMTCHECK_EXPORT cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, 
     auto& pointers = find<Node>(node).argument_pointers;
     pointers.clear();
     for (auto& argument : work.arguments) pointers.push_back(argument.data());
-    const auto& [grid, block, shared, cooperative] = work.shape;
+    const auto& [grid, block, shared, cooperative, starts_early] = work.shape;
     given(kernel) = {const_cast<void*>(work.as_given), dim3(grid[0], grid[1], grid[2]),
                      dim3(block[0], block[1], block[2]), shared, pointers.data()};
   });
@@ -336,9 +336,12 @@ SIMTCHECK_EXPORT cudaError_t cudaGraphMemFreeNodeGetParams(cudaGraphNode_t node,
                [&] { given(static_cast<void**>(pointer)) = pointer_to(work_of<host::FreeWork>(node).address); });
 }
 
-cudaError_t add_node(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, const cudaGraphEdgeData*,
+cudaError_t add_node(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, const cudaGraphEdgeData* edges,
                      size_t count, cudaGraphNodeParams* any) {
-  return serve("cudaGraphAddNode", [&] { add(node, graph, after, count, work_for(given(any))); });
+  return serve("cudaGraphAddNode", [&] {
+    add(node, graph, after, count, work_for(given(any)));
+    if (edges && count != 0) apply_edge(find<Node>(*node).work, *edges);
+  });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphNodeSetParams(cudaGraphNode_t node, cudaGraphNodeParams* any) {

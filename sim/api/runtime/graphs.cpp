@@ -1,7 +1,12 @@
-// A graph's shape, and launching it. Every edge is a full dependency, whatever its cudaGraphEdgeData allows.
+// A graph's shape, and launching it.
 #include <algorithm>
 
+#include <fstream>
+#include <iomanip>
+
+#include "sim/api/runtime/parameters.h"
 #include "sim/api/runtime/versioned.h"
+#include "sim/base/names.h"
 #include "sim/host/capture.h"
 #include "sim/host/graph_exec.h"
 
@@ -76,6 +81,22 @@ SIMTCHECK_EXPORT cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGrap
   return serve(__func__, [&] { given(type) = type_of(find<Node>(node).work); });
 }
 
+// Each node is labelled with its kernel, or with the call that made it. The flags, which ask for more, are ignored.
+SIMTCHECK_EXPORT cudaError_t cudaGraphDebugDotPrint(cudaGraph_t graph, const char* path, unsigned) {
+  return serve(__func__, [&] {
+    const Graph& shown = find<Graph>(graph);
+    std::ofstream file(&given(path));
+    file << "digraph dot {\n";
+    for (const auto& node : shown.nodes) {
+      const auto* launch = std::get_if<host::KernelWork>(&node->work);
+      const std::string label = launch ? short_name(launch->function->name) : std::string(node->call.function);
+      file << "  n" << node->id() << " [label=" << std::quoted(label) << "];\n";
+      for (const Node* earlier : node->after) file << "  n" << earlier->id() << " -> n" << node->id() << ";\n";
+    }
+    require((file << "}\n" << std::flush).good(), Error::operating_system);
+  });
+}
+
 SIMTCHECK_EXPORT cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* count) {
   return serve(__func__, [&] { list_nodes(find<Graph>(graph).all_nodes(), nodes, nullptr, count); });
 }
@@ -105,11 +126,14 @@ cudaError_t get_edges(cudaGraph_t graph, cudaGraphNode_t* from, cudaGraphNode_t*
 }
 
 cudaError_t add_dependencies(cudaGraph_t graph, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
-                             const cudaGraphEdgeData*, size_t count) {
+                             const cudaGraphEdgeData* edges, size_t count) {
   return serve("cudaGraphAddDependencies", [&] {
     const auto sources = handles_of(from, count);
     const auto targets = handles_of(to, count);
-    for (size_t i = 0; i < count; ++i) find<Graph>(graph).add_edge(sources[i], targets[i]);
+    for (size_t i = 0; i < count; ++i) {
+      find<Graph>(graph).add_edge(sources[i], targets[i]);
+      if (edges) apply_edge(find<Node>(to[i]).work, edges[i]);
+    }
   });
 }
 

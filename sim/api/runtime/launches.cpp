@@ -4,6 +4,7 @@
 #include "sim/api/runtime/parameters.h"
 #include "sim/api/runtime/versioned.h"
 #include "sim/host/h100.h"
+#include <utility>
 
 namespace simtcheck::sim::api::runtime {
 namespace {
@@ -28,8 +29,19 @@ void set_attribute(Function& function, cudaFuncAttribute attribute, int value) {
 }  // namespace
 
 cudaError_t launch(const void* function, dim3 grid, dim3 block, void** arguments, size_t shared, cudaStream_t on) {
-  const auto make_work = [&] { return kernel_work(function, grid, block, shared, arguments); };
-  return serve("cudaLaunchKernel", [&] { host::launch(caller(), stream(on), make_work); });
+  const bool result_is_dropped = std::exchange(caller().launches_with_chevrons, false);
+  std::string why;
+  const cudaError_t error = serve("cudaLaunchKernel", [&] {
+    try {
+      host::launch(caller(), stream(on), [&] { return kernel_work(function, grid, block, shared, arguments); });
+    } catch (const host::Failure& failure) {
+      why = failure.why;
+      throw;
+    }
+  });
+  if (error == cudaSuccess || !result_is_dropped) return error;
+  serve_always("cudaLaunchKernel", [&] { process().run.unseen_errors().add_launch(caller(), {last_error(), why}, error_name(error)); });
+  return error;
 }
 
 cudaError_t launch_cooperative(const void* function, dim3 grid, dim3 block, void** arguments, size_t shared,
@@ -67,7 +79,7 @@ SIMTCHECK_EXPORT cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attribute
                          .constSizeBytes = info.constant,
                          .localSizeBytes = info.local,
                          .maxThreadsPerBlock = static_cast<int>(function.max_threads()),
-                         .numRegs = host::h100::kRegistersPerThread,
+                         .numRegs = static_cast<int>(function.registers() != 0 ? function.registers() : host::h100::kRegistersPerThread),
                          .ptxVersion = static_cast<int>(info.target),
                          .binaryVersion = 90,
                          .maxDynamicSharedSizeBytes = static_cast<int>(function.dynamic_shared_limit()),

@@ -33,13 +33,19 @@ host::KernelWork kernel_work(const void* function, dim3 grid, dim3 block, size_t
   return host::kernel_work(caller(), function, dimensions_of(grid), dimensions_of(block), shared, arguments);
 }
 
-// Priorities, cache hints and early launch change when a kernel runs. Stream order is always one right answer.
+// Priorities and cache hints change only when a kernel runs, and the schedule tries every order anyway.
 void apply_attribute(host::KernelWork& work, cudaLaunchAttributeID id, const cudaLaunchAttributeValue& value) {
   constexpr int kNewestAttribute = 32;
   require(id >= 0 && id <= kNewestAttribute);
   if (id == cudaLaunchAttributeCooperative) host::set_cooperative(process(), work, value.cooperative != 0);
+  if (id == cudaLaunchAttributeProgrammaticStreamSerialization) work.shape.starts_early = value.programmaticStreamSerializationAllowed != 0;
   if (id == cudaLaunchAttributeClusterDimension)
     host::check_cluster(caller(), {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z});
+}
+
+void apply_edge(host::Work& work, const cudaGraphEdgeData& edge) {
+  if (auto* launch = std::get_if<host::KernelWork>(&work))
+    launch->shape.starts_early = edge.type == cudaGraphDependencyTypeProgrammatic;
 }
 
 cudaLaunchAttributeValue stored_attribute(const host::LaunchAttributes& attributes, cudaLaunchAttributeID id) {

@@ -16,6 +16,9 @@ inline host::Place place_of(const cudaPitchedPtr& memory, const cudaPos& corner 
 host::KernelWork kernel_work(const void* function, dim3 grid, dim3 block, size_t shared, void** arguments);
 void apply_attribute(host::KernelWork& work, cudaLaunchAttributeID id, const cudaLaunchAttributeValue& value);
 
+// `work` is that of the node which the edge leads to.
+void apply_edge(host::Work& work, const cudaGraphEdgeData& edge);
+
 // One that was never stored is zero.
 cudaLaunchAttributeValue stored_attribute(const host::LaunchAttributes& attributes, cudaLaunchAttributeID id);
 void store_attribute(host::LaunchAttributes& attributes, cudaLaunchAttributeID id,

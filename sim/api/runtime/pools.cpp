@@ -14,6 +14,11 @@ void allocate_in_order(void** pointer, size_t size, Pool& pool, host::Stream& on
   *pointer = pointer_to(pool.allocate(caller(), size, on));
 }
 
+uint64_t& high_mark(int ordinal, cudaGraphMemAttributeType attribute) {
+  require(attribute == cudaGraphMemAttrUsedMemHigh || attribute == cudaGraphMemAttrReservedMemHigh);
+  return device(ordinal).most_graph_bytes[attribute == cudaGraphMemAttrUsedMemHigh ? 0 : 1];
+}
+
 bool is_int(Pool::Attribute attribute) { return attribute < Pool::Attribute::release_threshold; }
 
 }  // namespace
@@ -108,7 +113,21 @@ SIMTCHECK_EXPORT cudaError_t cudaMemPoolGetAccess(cudaMemAccessFlags* flags, cud
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaDeviceGraphMemTrim(int ordinal) {
-  return serve(__func__, [&] { require_device(ordinal); });
+  return serve(__func__, [&] { host::trim_graph_memory(device(ordinal)); });
+}
+
+SIMTCHECK_EXPORT cudaError_t cudaDeviceGetGraphMemAttribute(int ordinal, cudaGraphMemAttributeType attribute, void* value) {
+  return serve(__func__, [&] {
+    const bool is_current = attribute == cudaGraphMemAttrUsedMemCurrent || attribute == cudaGraphMemAttrReservedMemCurrent;
+    given(static_cast<uint64_t*>(value)) = is_current ? device(ordinal).graph_bytes : high_mark(ordinal, attribute);
+  });
+}
+
+SIMTCHECK_EXPORT cudaError_t cudaDeviceSetGraphMemAttribute(int ordinal, cudaGraphMemAttributeType attribute, void* value) {
+  return serve(__func__, [&] {
+    require(given(static_cast<uint64_t*>(value)) == 0);
+    high_mark(ordinal, attribute) = 0;
+  });
 }
 
 }  // namespace simtcheck::sim::api::runtime

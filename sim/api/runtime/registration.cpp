@@ -74,6 +74,7 @@ SIMTCHECK_EXPORT cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block,
   *block = top.block;
   *shared = top.shared;
   *static_cast<cudaStream_t*>(stream) = top.stream;
+  caller().launches_with_chevrons = true;
   return cudaSuccess;
 }
 

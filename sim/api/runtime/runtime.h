@@ -10,6 +10,7 @@ namespace simtcheck::sim::api::runtime {
 
 // Makes it the thread's last error too.
 cudaError_t finish(Error error);
+const char* error_name(cudaError_t error);
 
 // See host::Caller::enter.
 template <class Body>

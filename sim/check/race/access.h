@@ -24,23 +24,25 @@ enum class Use : uint8_t {
   write,
   quiet_write,  // A plain store of the value already there.
   read,
+  idle_read,  // A plain load of which some bytes cannot change the result.
   strong_write,  // Morally strong with every thread that can reach the memory. Updates are writes.
   strong_read,
   narrow_write,  // Block scope, on global memory.
   narrow_read,
-  volatile_write,  // On shared memory.
-  volatile_read,   // On shared memory, and not polling.
+  volatile_write,
+  volatile_read,  // One that may be of data, and not of a signal.
   observation,     // Not an access: a strong read saw the latest strong write.
 };
-constexpr int kUses = 10;
+constexpr int kUses = 11;
 
 using Uses = uint32_t;
 constexpr Uses bit(Use use) { return Uses{1} << static_cast<int>(use); }
-constexpr Uses kPlain = bit(Use::write) | bit(Use::quiet_write) | bit(Use::read);
+constexpr Uses kPlain = bit(Use::write) | bit(Use::quiet_write) | bit(Use::read) | bit(Use::idle_read);
 constexpr Uses kStrongWrites = bit(Use::strong_write) | bit(Use::narrow_write) | bit(Use::volatile_write);
 constexpr Uses kStrongReads = bit(Use::strong_read) | bit(Use::narrow_read) | bit(Use::volatile_read);
 constexpr Uses kWrites = bit(Use::write) | bit(Use::quiet_write) | kStrongWrites;
 constexpr Uses kNarrow = bit(Use::narrow_write) | bit(Use::narrow_read);
+constexpr Uses kVolatile = bit(Use::volatile_write) | bit(Use::volatile_read);
 constexpr Uses kAccesses = kPlain | kStrongWrites | kStrongReads;
 constexpr bool among(Use use, Uses uses) { return (bit(use) & uses) != 0; }
 
@@ -48,10 +50,8 @@ constexpr bool among(Use use, Uses uses) { return (bit(use) & uses) != 0; }
 constexpr Uses rivals_of(Use use) {
   const Uses opposed = among(use, kWrites) ? kAccesses : kWrites;
   if (among(use, kPlain | kNarrow)) return opposed;
-  const Uses in_lockstep = use == Use::volatile_write  ? bit(Use::volatile_read)
-                           : use == Use::volatile_read ? bit(Use::volatile_write)
-                                                       : 0;
-  return opposed & (kPlain | kNarrow | in_lockstep);
+  const Uses over_data = among(use, kVolatile) ? kVolatile | bit(Use::strong_write) : use == Use::strong_write ? kVolatile : 0;
+  return opposed & (kPlain | kNarrow | over_data);
 }
 
 constexpr int64_t kWordSize = 4;

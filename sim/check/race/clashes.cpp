@@ -1,18 +1,37 @@
 #include "sim/check/race/clashes.h"
 
+#include <algorithm>
 #include <limits>
 
 namespace simtcheck::sim::race {
 
-void Clashes::add(const Race& race) {
-  Clash& clash = by_offset_[race.bytes.begin];
-  if (clash.end > race.bytes.end) return;
-  clash = {race.bytes.end, *race.earlier.access, race.earlier.lane, *race.later.access, race.later.lane};
+void Clashes::Clash::add(Stamp store, int lane) {
+  store.lanes = lane_bit(lane);
+  const auto same = std::ranges::find(stores, store.agent, &Stamp::agent);
+  if (same == stores.end()) return stores.push_back(store);
+  same->lanes |= store.lanes;
+  same->epoch = std::max(same->epoch, store.epoch);
 }
 
-void Clashes::on_access(Span bytes, const Site& site, const BlockOrder& block, const Region& region,
-                        RaceReporter& reporter) {
+bool Clashes::Clash::precedes(const Threads& thread) const {
+  const BlockOrder& block = BlockOrder::of(*thread.block);
+  return std::ranges::all_of(stores, [&](const Stamp& store) {
+    return (block.before_block(store) | block.before_warp(thread.warp, store) |
+            block.before_lane(thread.warp, first_lane(thread.lanes), store)) == store.lanes;
+  });
+}
+
+void Clashes::add(const Race& race) {
+  Clash& clash = by_offset_[race.bytes.begin];
+  clash.add(*race.earlier.access, race.earlier.lane);
+  clash.add(*race.later.access, race.later.lane);
+  if (clash.end > race.bytes.end) return;
+  clash = {race.bytes.end, *race.earlier.access, race.earlier.lane, *race.later.access, race.later.lane, std::move(clash.stores)};
+}
+
+void Clashes::on_access(Span bytes, const Site& site, const Threads& by, const Region& region, RaceReporter& reporter) {
   constexpr int64_t kWidest = std::numeric_limits<decltype(Access::size)>::max();
+  const BlockOrder& block = BlockOrder::of(*by.block);
   for (auto at = by_offset_.lower_bound(bytes.begin - kWidest); at != by_offset_.end() && at->first < bytes.end;) {
     const auto& [begin, clash] = *at;
     const bool reads = site.effect != Effect::write && clash.end > bytes.begin;
@@ -24,7 +43,8 @@ void Clashes::on_access(Span bytes, const Site& site, const BlockOrder& block, c
                        {begin, clash.end},
                        &block});
     }
-    at = reads || (begin >= bytes.begin && clash.end <= bytes.end) ? by_offset_.erase(at) : std::next(at);
+    const bool ends = reads || (begin >= bytes.begin && clash.end <= bytes.end && clash.precedes(by));
+    at = ends ? by_offset_.erase(at) : std::next(at);
   }
 }
 

@@ -1,12 +1,12 @@
 // The copies and memsets on a region that a later operation may still race with.
 #pragma once
 
-#include <map>
 #include <memory>
 #include <vector>
 
 #include "sim/check/race/access.h"
 #include "sim/order/timeline.h"
+#include "sim/check/intervals.h"
 
 namespace simtcheck::sim::race {
 
@@ -21,26 +21,18 @@ class CopyLog {
   void for_each_rival(const Operation& later, Span bytes, bool writes, Visit visit) const {
     for (const Track& track : tracks_) {
       if ((!writes && track.effect == RangeEffect::read) || precedes(*track.last, later)) continue;
-      for (auto at = track.pieces.upper_bound(bytes.begin); at != track.pieces.end(); ++at) {
-        const auto& [end, piece] = *at;
-        if (piece.begin >= bytes.end) break;
-        if (!precedes(*piece.copy, later)) visit(*piece.copy, track.effect, bytes & Span{piece.begin, end});
-      }
+      track.pieces.each_in(bytes.begin, bytes.end, [&](const auto& copy, uint64_t begin, uint64_t end) {
+        if (!precedes(*copy, later)) visit(*copy, track.effect, order::span_of(begin, end - begin));
+      });
     }
   }
 
  private:
-  struct Piece {
-    int64_t begin;
-    std::shared_ptr<const Operation> copy;
-  };
   // One stream's reads, or its writes. The latest on each byte stands for those before it.
   struct Track {
     RangeEffect effect;
     std::shared_ptr<const Operation> last;
-    std::map<int64_t, Piece> pieces;  // By end.
-
-    void erase(Span bytes);
+    Intervals<std::shared_ptr<const Operation>> pieces;
   };
 
   static bool precedes(const Operation& copy, const Operation& later) { return &copy == &later || later.follows(copy); }

@@ -52,7 +52,6 @@ class History final : public Attachment {
     shadow_.add(run, Circumstances::in(block.launch(), &block));
   }
 
-  BlockId synchronises_block = 0;  // Shared memory: the last block to acquire or release through it.
   Clashes clashes;
   CopyLog copies;
 

@@ -9,9 +9,11 @@ using order::span_of;
 
 Use use_of(const Site& site, bool shared) {
   const bool reads = site.effect == Effect::read;
-  if (site.order == Order::plain) return reads ? Use::read : Use::write;
+  if (site.order == Order::plain) return !reads ? Use::write : site.idle_bytes != 0 ? Use::idle_read : Use::read;
   if (!shared && site.scope == Scope::block) return reads ? Use::narrow_read : Use::narrow_write;
-  if (shared && site.is_volatile && !site.polls) return reads ? Use::volatile_read : Use::volatile_write;
+  // In shared memory, lanes that branch on each other's values still assume lockstep.
+  const bool is_signal = site.polls || (site.steers && !shared);
+  if (site.is_volatile && !is_signal) return reads ? Use::volatile_read : Use::volatile_write;
   return reads ? Use::strong_read : Use::strong_write;
 }
 
@@ -34,14 +36,16 @@ Access with_lanes(Access access, LaneMask lanes) {
 
 void check_run(const Scene& scene, const BlockOrder& block, const Access& run, LaneMask changing) {
   if (scene.history.has_unordered_copies()) search_copies(scene, block, run);
+  if (run.site->non_coherent) search_own_writes(scene, block, run);
   search_shadow(scene, block, run, changing);
   scene.history.add(run, block);
 }
 
 void check(const Scene& scene, const BlockOrder& block, const WarpAccess& access, const Access& whole) {
   History& history = scene.history;
+  constexpr Uses kMayBeEqual = bit(Use::quiet_write) | bit(Use::volatile_write);
   const bool values_matter =
-      whole.use == Use::write || (among(whole.use, kWrites) && (history.live() & bit(Use::quiet_write)) != 0);
+      whole.use == Use::write || (among(whole.use, kWrites) && ((history.live() | bit(whole.use)) & kMayBeEqual) != 0);
   const LaneMask changing = values_matter ? changing_lanes(access) : 0;
   if (access.region->space == ptx::Space::shared) {
     if (history.try_to_log(whole, access.address, changing, block)) return;
@@ -51,6 +55,20 @@ void check(const Scene& scene, const BlockOrder& block, const WarpAccess& access
   for_each_part(whole, changing, [&](const Access& part) {
     for_each_run_of(access, part, [&](const Access& run) { check_run(scene, block, run, changing); });
   });
+}
+
+// A widened update stands for one of the bytes that it changes, and leaves their neighbours to other threads.
+void check_changed_bytes(const Scene& scene, const BlockOrder& block, const WarpAccess& access, Access piece) {
+  const size_t size = access.site->size;
+  for (const int lane : EachLane{access.threads.lanes}) {
+    for (size_t byte = 0; byte < size; ++byte) {
+      if (access.before[size * lane + byte] == access.values[size * lane + byte]) continue;
+      piece.lanes = lane_bit(lane);
+      piece.size = 1;
+      piece.base = static_cast<int64_t>(access.address[lane] - access.region->address + byte);
+      check_run(scene, block, piece, piece.lanes);
+    }
+  }
 }
 
 }  // namespace
@@ -74,11 +92,11 @@ void RaceChecker::on(const WarpAccess& access) {
   const Scene scene = scene_of(*access.region);
   scene.history.enter(block);
   Access whole{access.stamp, use_of(site, shared), site.size, &site};
-  if (site.order > Order::relaxed && shared) scene.history.synchronises_block = block.id();
   for (int lane : EachLane{scene.history.clashes.empty() ? 0 : whole.lanes}) {
     const Span bytes = span_of(access.address[lane] - access.region->address, site.size);
-    scene.history.clashes.on_access(bytes, site, block, scene.region, reporter_);
+    scene.history.clashes.on_access(bytes, site, {access.threads.block, access.threads.warp, lane_bit(lane)}, scene.region, reporter_);
   }
+  if (site.widened && site.effect == Effect::update) return check_changed_bytes(scene, block, access, whole);
   const LaneMask observing =
       site.order != Order::plain && site.effect == Effect::read ? whole.lanes & ~access.stale : 0;
   if (observing != whole.lanes) check(scene, block, access, with_lanes(whole, whole.lanes & ~observing));
@@ -92,7 +110,7 @@ void RaceChecker::on(const BulkAccess& bulk) {
   const BlockOrder& block = BlockOrder::of(*bulk.thread.block);
   const Scene scene = scene_of(*bulk.region);
   scene.history.enter(block);
-  scene.history.clashes.on_access(span_of(bulk.offset, bulk.size), *bulk.site, block, scene.region, reporter_);
+  scene.history.clashes.on_access(span_of(bulk.offset, bulk.size), *bulk.site, bulk.thread, scene.region, reporter_);
   Access piece{bulk.stamp, use_of(*bulk.site, bulk.region->space == ptx::Space::shared), 0, bulk.site};
   for (uint64_t done = 0; done < bulk.size; done += kPiece) {
     piece.base = static_cast<int64_t>(bulk.offset + done);

@@ -25,7 +25,7 @@ std::string action(const Party& party) {
   if (party.access == nullptr) return noun(party);
   const Site& site = *party.access->site;
   const char* manner = party.access->is_copy()             ? "async "
-                       : site.is_volatile                  ? "volatile "
+                       : site.is_volatile ? "volatile " : site.non_coherent ? "non-coherent "
                        : among(party.access->use, kNarrow) ? "block-scope atomic "
                        : site.order != Order::plain        ? "atomic "
                                                            : "";
@@ -130,34 +130,46 @@ std::string advise_within_block(const Race& race) {
          advise_on_atomic(race);
 }
 
+std::string advise_on_note(const Race& race) {
+  const std::string formal = " It is still a data race in the PTX memory model.";
+  if (race.verdict == Verdict::equal_stores) return "Both store the same bytes, so the order makes no difference." + formal;
+  if (race.verdict == Verdict::unread_clash)
+    return "Nothing has read these bytes since, so the result does not depend on which store won." + formal;
+  if (race.verdict == Verdict::volatile_pair) {
+    return "PTX counts volatile as a relaxed atomic, so this is no data race there. It is one in CUDA C++, and nothing "
+           "says which comes first.";
+  }
+  const bool seeds = race.earlier.access->site->seeds_swap || race.later.access->site->seeds_swap;
+  return (seeds ? "The value is only the first guess of a compare-and-swap, which checks it."
+                : "The load is wider than what is used of it.") + formal;
+}
+
+std::string advise_between_launches(const Race& race) {
+  if (race.earlier.operation->info.stream == race.later.operation->info.stream) {
+    return "missing: cudaGridDependencySynchronize() before the later kernel's access. A programmatic dependent launch "
+           "may overlap the kernel before it until that call, which must come first in each thread that needs it.";
+  }
+  if (race.block != nullptr && race.earlier.access != nullptr && is_pending(race, BlockOrder::pending_device)) {
+    return advise_on_acquire(race);
+  }
+  return "missing: an order between their streams. Put both on one stream, or record an event after the one that "
+         "must come first and make the other's stream wait for it.";
+}
+
 std::string advise(const Race& race) {
-  if (race.verdict == Verdict::same_value) {
-    return "The store writes the value that is already there, so this run's result does not depend on the order. It is "
-           "still a data race in the PTX memory model.";
+  if (is_note(race.verdict)) return advise_on_note(race);
+  if (race.verdict == Verdict::read_only) {
+    return "missing: an ordinary load. This one goes through the read-only cache, as __ldg() and const __restrict__ "
+           "pointers do, and that cache may keep a value from before the launch's own store.";
   }
-  if (race.verdict == Verdict::closed_read) {
-    return "A block barrier follows the read, and relaxed atomics lead from there to the write. That works on "
-           "hardware, "
-           "but the PTX memory model asks for a release and an acquire.";
-  }
-  if (race.verdict == Verdict::unread_clash) {
-    return "Nothing has read these bytes since, so the result does not depend on which store won. It is still a data "
-           "race in the PTX memory model.";
-  }
-  if (race.verdict == Verdict::warp_as_one) {
-    return "This variable holds a barrier built from atomics, and its users treat each warp as one thread. That works "
-           "on hardware while the warp stays converged, but the PTX memory model asks for __syncwarp().";
+  if (race.verdict == Verdict::lost_update) {
+    return "missing: an atomic read-modify-write, or one lock round both. A volatile load and then a store are two "
+           "steps, and the other thread's write can fall between them and be lost.";
   }
   if (is_strong(race.earlier) && is_strong(race.later) && race.verdict == Verdict::race) {
     return "missing: device scope on both atomics. One of block scope is not atomic with respect to other blocks.";
   }
-  if (race.earlier.operation != race.later.operation) {
-    if (race.block != nullptr && race.earlier.access != nullptr && is_pending(race, BlockOrder::pending_device)) {
-      return advise_on_acquire(race);
-    }
-    return "missing: an order between their streams. Put both on one stream, or record an event after the one that "
-           "must come first and make the other's stream wait for it.";
-  }
+  if (race.earlier.operation != race.later.operation) return advise_between_launches(race);
   const bool one_block = race.earlier.access->block == race.later.access->block;
   return one_block ? advise_within_block(race) : advise_across_blocks(race);
 }
@@ -175,6 +187,7 @@ Finding describe(const Race& race) {
   describe_memory(finding, race.region, race.bytes.begin);
   finding.locations = {locate(race.earlier), locate(race.later)};
   finding.advice = advise(race);
+  finding.across_operations = race.earlier.operation != race.later.operation;
   return finding;
 }
 
@@ -188,7 +201,7 @@ uint64_t origin(const Party& party) {
 void RaceReporter::report(const Race& race) {
   const uint64_t a = origin(race.earlier);
   const uint64_t b = origin(race.later);
-  if (reported_.insert({std::min(a, b), std::max(a, b), race.verdict}).second) findings_.report(describe(race));
+  if (reported_.insert({std::min(a, b), std::max(a, b), race.verdict, race.earlier.operation == race.later.operation}).second) findings_.report(describe(race));
 }
 
 }  // namespace simtcheck::sim::race

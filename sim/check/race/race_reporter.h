@@ -12,14 +12,18 @@ namespace simtcheck::sim::race {
 
 enum class Verdict : uint8_t {
   race,
-  lockstep,  // Lanes of one warp trade data through volatile shared memory.
+  lockstep,     // Lanes of one warp trade volatile data.
+  lost_update,  // A volatile load and then a store, against another thread's write.
+  handed_over,  // Volatile data behind a flag that lacks its fences.
+  read_only,    // ld.global.nc of what the launch has written.
   // The rest are notes.
-  same_value,
-  closed_read,
+  equal_stores,
+  idle_read,
   unread_clash,
-  warp_as_one,
+  volatile_pair,
 };
-constexpr bool is_note(Verdict verdict) { return verdict > Verdict::lockstep; }
+
+constexpr bool is_note(Verdict verdict) { return verdict >= Verdict::equal_stores; }
 
 // A thread's access, or a copy, memset or free.
 struct Party {
@@ -45,7 +49,7 @@ class RaceReporter {
   void report(const Race& race);
 
  private:
-  using Pair = std::tuple<uint64_t, uint64_t, Verdict>;
+  using Pair = std::tuple<uint64_t, uint64_t, Verdict, bool>;  // The last says that both are of one operation.
 
   FindingSink& findings_;
   std::set<Pair> reported_;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <optional>
 
 namespace simtcheck::sim::race {
 namespace {
@@ -15,6 +16,11 @@ constexpr std::array<uint32_t, kUses> kRivalChains = [] {
   for (int use = 0; use < kUses; ++use) chains[use] = chains_of(rivals_of(static_cast<Use>(use)));
   return chains;
 }();
+
+  bool is_idle(const Access& access, int lane, Span overlap) {
+    const uint64_t idle = access.site->idle_bytes;
+    return idle != 0 && std::countr_one(idle >> (overlap.begin - access.span(lane).begin)) >= overlap.end - overlap.begin;
+  }
 
 class ShadowSearch {
  public:
@@ -55,7 +61,7 @@ class ShadowSearch {
       if (unordered == 0) continue;
       harmless = false;
       if (!judge_lanes(old, unordered, bytes)) continue;
-      races += now_.use == Use::quiet_write || old.use == Use::quiet_write ? kMostRacesOnOneWalk / 2 : 1;
+      races += old.use == Use::quiet_write || old.use == Use::idle_read ? kMostRacesOnOneWalk / 2 : 1;
     }
     if (passed && length >= kLongWalk) shadow_.mark_passed(head, now_.block);
     if (harmless) harmless_ = head;
@@ -65,7 +71,14 @@ class ShadowSearch {
     if (!among(old.use, rivals_of(now_.use))) return false;
     const Uses both = bit(old.use) | bit(now_.use);
     if ((both & kPlain) != 0) return true;
-    return (both & kNarrow) != 0 ? old.block != now_.block : old.agent == now_.agent;
+    if ((both & kNarrow) != 0) return old.block != now_.block;
+    // A signal is data only to the lanes of its own warp.
+    const Site& read = among(old.use, kWrites) ? *now_.site : *old.site;
+    return read.effect != Effect::read || !read.steers || is_same_warp(old);
+  }
+
+  bool is_same_warp(const Access& old) const {
+    return old.block == now_.block && old.agent == now_.agent;
   }
 
   // Whether each thread meets only itself.
@@ -82,8 +95,9 @@ class ShadowSearch {
       if (others != 0) others &= ~block_.before_lane(now_.warp(), lane, old);
       for (int other : EachLane{others}) {
         const Span overlap = own & old.span(other);
-        if (among(old.use, kStrongWrites) && follows_any(Chain::observation, lane, overlap)) continue;
-        const Verdict verdict = judge(old, other, lane, overlap);
+        const std::optional<Verdict> judged = judge(old, other, lane, overlap);
+        if (!judged) continue;
+        const Verdict verdict = *judged;
         const Race race{verdict,
                         {&scene_.timeline.launch_of(old.block), &old, other},
                         {&block_.launch(), &now_, lane},
@@ -93,7 +107,7 @@ class ShadowSearch {
         scene_.reporter.report(race);
         if (verdict == Verdict::unread_clash) scene_.history.clashes.add(race);
         // After a note, another lane may lack this one's excuse.
-        if (!is_note(verdict) || now_.use == Use::quiet_write || verdict == Verdict::closed_read) return true;
+        if (!is_note(verdict) || now_.use == Use::quiet_write) return true;
         found = true;
         break;
       }
@@ -101,39 +115,52 @@ class ShadowSearch {
     return found;
   }
 
-  Verdict judge(const Access& old, int other, int lane, Span overlap) {
+  std::optional<Verdict> judge(const Access& old, int other, int lane, Span overlap) {
     const Uses both = bit(old.use) | bit(now_.use);
-    if ((both & (kPlain | kNarrow)) == 0) return Verdict::lockstep;
-    if (now_.use == Use::quiet_write) return Verdict::same_value;
-    if (old.use == Use::quiet_write && (changing_ & lane_bit(lane)) == 0) return Verdict::same_value;
-    // The reader is sure of the value, for it comes after another store of it.
-    const bool reads = !among(now_.use, kWrites);
-    if (old.use == Use::write && reads && follows_any(Chain::quiet_write, lane, overlap)) return Verdict::same_value;
-    if (scene_.history.synchronises_block == now_.block && is_ordered_for_warp(old, other)) return Verdict::warp_as_one;
+    const bool both_strong = (both & (kPlain | kNarrow)) == 0;
+    const bool loses = both_strong && may_lose_an_update(old, lane);
+    if (among(old.use, kStrongWrites) && follows_observation(lane, overlap, loses)) return std::nullopt;
+    if (both_strong) return loses ? Verdict::lost_update : judge_volatile(old, other, lane);
+    if (is_idle(old, other, overlap) || is_idle(now_, lane, overlap)) return Verdict::idle_read;
+    if ((both & bit(Use::quiet_write)) != 0 && are_equal_stores(old, lane)) return Verdict::equal_stores;
     const bool both_store = (both & ~(kPlain & kWrites)) == 0;
-    if (both_store && scene_.region.space == ptx::Space::shared) return Verdict::unread_clash;
-    const bool closed = !among(old.use, kWrites) && (both & kPlain) != 0 &&
-                        block_.views(BlockOrder::heard).covers(now_.warp(), lane, old) != 0;
-    return closed ? Verdict::closed_read : Verdict::race;
+    return both_store && scene_.region.space == ptx::Space::shared ? Verdict::unread_clash : Verdict::race;
   }
 
-  // Whether another lane of the warp has acquired the access, or it is a read by the warp itself.
-  bool is_ordered_for_warp(const Access& old, int other) const {
-    if (old.is_copy()) return false;
-    if (old.agent == now_.warp()) return old.use == Use::read;
-    return block_.some_lane_after(now_.warp(), {old.block, old.epoch, lane_bit(other), old.agent});
+  // Memory holds what the earlier one stored.
+  bool are_equal_stores(const Access& old, int lane) const {
+    return old.site->effect == Effect::write && now_.site->effect == Effect::write && (changing_ & lane_bit(lane)) == 0;
   }
 
-  // Whether the lane comes after some entry of the chain on these bytes.
-  bool follows_any(Chain chain, int lane, Span bytes) {
+  bool may_lose_an_update(const Access& old, int lane) const {
+    if (!among(old.use, kWrites) || !among(now_.use, kWrites)) return false;
+    if (old.site->rewrite == Rewrite::from_value || now_.site->rewrite == Rewrite::from_value) return true;
+    // A producer and a consumer also test a word and then set it, but each in its own way.
+    return old.site == now_.site && old.site->rewrite == Rewrite::after_test && !are_equal_stores(old, lane);
+  }
+
+  std::optional<Verdict> judge_volatile(const Access& old, int other, int lane) const {
+    const bool one_reads = !among(old.use, kWrites) || !among(now_.use, kWrites);
+    if (one_reads && old.site->is_volatile && now_.site->is_volatile && is_same_warp(old)) return Verdict::lockstep;
+    const auto is_signal = [](const Site& site) { return site.steers || site.is_tested; };
+    if (one_reads ? old.site->steers || now_.site->steers : is_signal(*old.site) || is_signal(*now_.site)) return std::nullopt;
+    if (are_equal_stores(old, lane)) return Verdict::equal_stores;
+    const LaneMask heard_of = block_.views(BlockOrder::heard).covers(now_.warp(), lane, old);
+    return (heard_of & lane_bit(other)) != 0 ? Verdict::handed_over : Verdict::volatile_pair;
+  }
+
+  // Whether the lane comes after a strong read that saw the latest write to these bytes. The load that begins a lost
+  // update is such a read too, so there only one that waited counts.
+  bool follows_observation(int lane, Span bytes, bool by_waiting) {
     Followers& last = followers_;
-    if (last.chain != chain || last.bytes.begin != bytes.begin || last.bytes.end != bytes.end) {
-      last = {chain, bytes, 0};
+    if (last.by_waiting != by_waiting || last.bytes.begin != bytes.begin || last.bytes.end != bytes.end) {
+      last = {by_waiting, bytes, 0};
       const LaneMask asking = now_.lanes_touching(bytes);
-      shadow_.heads(chain).read(bytes, [&](NodeId head, Span) {
+      shadow_.heads(Chain::observation).read(bytes, [&](NodeId head, Span) {
         for (NodeId id = head; id != 0 && last.lanes != asking; id = shadow_[id].next) {
-          Stamp stamp = shadow_[id].access;
-          stamp.lanes = shadow_[id].access.lanes_touching(bytes);
+          const Access& read = shadow_[id].access;
+          Stamp stamp = read;
+          stamp.lanes = by_waiting && !read.site->polls ? 0 : read.lanes_touching(bytes);
           if (stamp.lanes != 0) last.lanes |= block_.lanes_after(now_.warp(), asking, stamp);
         }
       });
@@ -142,7 +169,7 @@ class ShadowSearch {
   }
 
   struct Followers {
-    Chain chain = Chain::write;
+    bool by_waiting = false;
     Span bytes;
     LaneMask lanes = 0;
   };
@@ -155,10 +182,6 @@ class ShadowSearch {
   NodeId harmless_ = 0;
   Followers followers_;
 };
-
-Verdict judge_with_copy(const Access& access, RangeEffect effect) {
-  return access.use == Use::quiet_write && effect == RangeEffect::read ? Verdict::same_value : Verdict::race;
-}
 
 // Which of the access's lanes come before a copy, memset or free.
 LaneMask lanes_before(const Operation& operation, const Access& old, const Timeline& timeline) {
@@ -189,7 +212,7 @@ void walk_for_range(const Scene& scene, const Shadow& shadow, NodeId head, const
       const Span overlap = old.span(lane) & bytes;
       if (among(old.use, kStrongWrites) && observed_before(operation, shadow, overlap, scene.timeline)) continue;
       const Party earlier{&scene.timeline.launch_of(old.block), &old, lane};
-      scene.reporter.report({judge_with_copy(old, later.effect), earlier, later, scene.region, overlap});
+      scene.reporter.report({Verdict::race, earlier, later, scene.region, overlap});
       ++races;
       break;
     }
@@ -202,11 +225,33 @@ void search_shadow(const Scene& scene, const BlockOrder& block, const Access& ru
   ShadowSearch(scene, block, run, changing).run();
 }
 
+void search_own_writes(const Scene& scene, const BlockOrder& block, const Access& run) {
+  const Uses writes = scene.history.live() & kWrites;
+  if (writes == 0) return;
+  const Shadow& shadow = scene.history.shadow_for(run.use);
+  const Operation& launch = block.launch();
+  const auto judge = [&](NodeId head, Span bytes) {
+    for (NodeId id = head; id != 0 && shadow[id].newest >= launch.first_block; id = shadow[id].next) {
+      const Access& old = shadow[id].access;
+      for (const int lane : EachLane{launch.owns(old.block) ? run.lanes_touching(bytes) : 0}) {
+        const Span own = run.span(lane) & bytes;
+        const LaneMask writers = old.lanes_touching(own);
+        if (writers == 0) continue;
+        const Span overlap = own & old.span(first_lane(writers));
+        if (is_idle(run, lane, overlap)) continue;
+        return scene.reporter.report({Verdict::read_only, {&launch, &old, first_lane(writers)}, {&launch, &run, lane}, scene.region, overlap, &block});
+      }
+    }
+  };
+  for (const int chain : EachLane{chains_of(writes)})
+    run.for_each_span([&](Span bytes) { shadow.heads(static_cast<Chain>(chain)).read(bytes, judge); });
+}
+
 void search_copies(const Scene& scene, const BlockOrder& block, const Access& run) {
   const auto judge = [&](const Operation& copy, RangeEffect effect, Span overlap) {
     for (int lane : EachLane{run.lanes_touching(overlap)}) {
       if (block.follows(run.warp(), lane, copy)) continue;
-      return scene.reporter.report({judge_with_copy(run, effect),
+      return scene.reporter.report({Verdict::race,
                                     {.operation = &copy, .effect = effect},
                                     {&block.launch(), &run, lane},
                                     scene.region,

@@ -15,6 +15,8 @@ struct Scene {
 
 // `changing` has the lanes that write another value than was there.
 void search_shadow(const Scene& scene, const BlockOrder& block, const Access& run, LaneMask changing);
+// For a load through the read-only cache, which its own launch's stores do not reach, however they are ordered.
+void search_own_writes(const Scene& scene, const BlockOrder& block, const Access& run);
 void search_copies(const Scene& scene, const BlockOrder& block, const Access& run);
 // For a copy, memset or free.
 void search_range(const Scene& scene, const Operation& operation, Span bytes, RangeEffect effect);

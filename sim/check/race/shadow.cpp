@@ -34,6 +34,7 @@ bool spans(const Access& a, const Access& b) {
 }
 
 bool stands_for(const Access& now, const Access& old, const Circumstances& circumstances) {
+  if (now.site->idle_bytes != old.site->idle_bytes && now.use == Use::idle_read) return false;
   if (repeats(now, old)) return old.epoch <= now.epoch;
   if (!spans(now, old)) return false;
   const BlockOrder* block = circumstances.block;
@@ -165,7 +166,10 @@ void Shadow::observe(Access access) {
     table(Chain::strong_write).read(bytes, [&](NodeId, Span written) {
       chains_in_use_ |= chain_bit(Chain::observation);
       table(Chain::observation).update(written, [&](NodeId head) {
-        if (head != 0 && repeats(node(head).access, access)) return head;
+        const auto is_as_good = [&](const Access& first) {
+          return repeats(first, access) && first.site->polls >= access.site->polls;
+        };
+        if (head != 0 && is_as_good(node(head).access)) return head;
         if (last_new == 0 || head != last_old) last_new = push(access, last_old = head, 0);
         return last_new;
       });

@@ -18,15 +18,16 @@ enum class Chain : uint8_t {
   strong_write,  // The same. Coherence and observation order the earlier ones before whatever follows it.
   quiet_write,
   read,
+  idle_read,  // Apart, so that one never stands for a read that matters.
   strong_read,
   limited_read,  // Strong reads that some strong writes conflict with.
   observation,
 };
-constexpr int kChains = 7;
+constexpr int kChains = 8;
 
 constexpr Chain chain_of(Use use) {
   constexpr std::array<Chain, kUses> kChainOf{
-      Chain::write,        Chain::quiet_write,  Chain::read,         Chain::strong_write, Chain::strong_read,
+      Chain::write,        Chain::quiet_write,  Chain::read, Chain::idle_read, Chain::strong_write, Chain::strong_read,
       Chain::strong_write, Chain::limited_read, Chain::strong_write, Chain::limited_read, Chain::observation};
   return kChainOf[static_cast<int>(use)];
 }

@@ -4,6 +4,7 @@
 #include "sim/check/checks.h"
 #include "sim/check/undefined/undefined_checker.h"
 #include "sim/exec/scratch.h"
+#include <span>
 
 namespace simtcheck::sim {
 namespace {
@@ -15,6 +16,14 @@ void each_stretch(const StepAccess& access, Visit visit) {
   const uint64_t size = access.site->size;
   if (access.contiguous) return visit(access.offset(first_lane(lanes)), size * std::popcount(lanes));
   for (const int lane : EachLane{lanes}) visit(access.offset(lane), size);
+}
+
+bool is_defined(const Storage& storage, uint64_t offset, uint64_t size) {
+  if (!storage.has_unwritten_marks) return storage.defined.defined(offset, size);
+  for (uint64_t word = offset / 4 * 4; word < offset + size; word += 4) {
+    if (storage.shows_unwritten(word, storage.data + word)) return false;
+  }
+  return true;
 }
 
 void clear_outputs(const StepAccess& access) {
@@ -30,22 +39,29 @@ void check_undefined_values(Machine& machine) {
 
 void UndefinedChecker::follow(const StepAccess& access) {
   const Action action = access.step.info->action;
-  if (action == Action::load) return follow_load(access);
+  if (action == Action::load) {
+    follow_load(access);
+    for (const int lane : EachLane{astray_ & access.threads.lanes}) {
+      for (const Register& output : std::span(access.step.info->operands).first(access.step.info->outputs))
+        set_undefined(access.context, output.slot, lane, {used_bits(output), astray_taint_});
+    }
+    astray_ &= ~access.threads.lanes;
+    return;
+  }
   if (action == Action::store) return follow_store(access);
   if (action != Action::update) return;  // A copy moves the state of its bytes with them.
   clear_outputs(access);
   for (const int lane : EachLane{access.threads.lanes}) {
-    if (access.context.frame->followed || !access.storage.defined.defined(access.offset(lane), access.site->size))
+    if (access.context.frame->followed || access.storage.has_unwritten_marks ||
+        !access.storage.defined.defined(access.offset(lane), access.site->size))
       follow_update(access, lane);
   }
 }
 
 void UndefinedChecker::follow_load(const StepAccess& access) {
   clear_outputs(access);
-  if (access.storage.defined.all()) return;
   bool defined = true;
-  each_stretch(access,
-               [&](uint64_t offset, uint64_t size) { defined &= access.storage.defined.defined(offset, size); });
+  each_stretch(access, [&](uint64_t offset, uint64_t size) { defined &= is_defined(access.storage, offset, size); });
   if (defined) return;
   const MemoryForm& form = std::get<MemoryForm>(access.step.info->form);
   for (const int lane : EachLane{access.threads.lanes}) {
@@ -59,7 +75,8 @@ void UndefinedChecker::follow_load(const StepAccess& access) {
 
 void UndefinedChecker::follow_store(const StepAccess& access) {
   each_stretch(access, [&](uint64_t offset, uint64_t size) { access.storage.defined.define(offset, size); });
-  if (!access.context.frame->followed) return;
+  const Frame& frame = *access.context.frame;
+  if (!frame.followed && frame.caller == nullptr) return;
   const MemoryForm& form = std::get<MemoryForm>(access.step.info->form);
   for (uint32_t element = 0; element < form.count; ++element) {
     const Slot slot = access.step.all_slots[1 + element];
@@ -68,6 +85,11 @@ void UndefinedChecker::follow_store(const StepAccess& access) {
       store_undefined(access, lane, access.offset(lane) + uint64_t{element} * form.element, form.element,
                       undefined_in_register(access.context, slot, lane));
     }
+  }
+  for (const int lane : EachLane{access.storage.space == ptx::Space::local ? access.threads.lanes : 0}) {
+    const OpenDetour* open = RegisterTaints::detour_of(frame, lane);
+    for (uint32_t byte = 0; open != nullptr && byte < access.site->size; ++byte)
+      access.storage.defined.set(access.offset(lane) + byte, {0xFF, open->taint});
   }
 }
 
@@ -78,15 +100,21 @@ void UndefinedChecker::follow_update(const StepAccess& access, int lane) {
   const Register* data = &info.operands[info.outputs + 1];
   for (uint32_t element = 0; element < form.count; ++element) {
     const uint64_t offset = access.offset(lane) + uint64_t{element} * form.element;
-    const Undefined old = undefined_in_memory(context, *access.site, lane, access.storage, offset, form.element);
+    const size_t own = (size_t{form.count} * lane + element) * form.element;
+    const Undefined old =
+        undefined_in_memory(context, *access.site, lane, access.storage, offset, form.element, access.before + own);
     Undefined given = undefined_in_register(context, data[element].slot, lane);
-    if (given.bits == 0 && form.compares) given = undefined_in_register(context, data[form.count + element].slot, lane);
+    // The guess of a widened swap has the same undefined padding as memory, so the defined bits decide.
+    const bool swaps_part = form.compares && access.site->widened && given.bits == old.bits;
+    if (form.compares && (given.bits == 0 || swaps_part)) given = undefined_in_register(context, data[form.count + element].slot, lane);
     if (form.returns) set_undefined(context, info.slots[element], lane, old);
 
     Undefined result = old.bits != 0 ? old : given;
-    if (form.bitwise && !form.is_128) {
-      uint64_t a = 0;
-      std::memcpy(&a, access.before + (size_t{form.count} * lane + element) * form.element, form.element);
+    uint64_t a = 0;
+    std::memcpy(&a, access.before + own, form.element);
+    if (swaps_part) {
+      result = a == read_lane(context, data[element], lane) ? given : old;
+    } else if (form.bitwise && !form.is_128) {
       const uint64_t b = read_lane(context, data[element], lane);
       result.bits = static_cast<uint64_t>(form.on_global(a | old.bits, b | given.bits, 0) ^
                                           form.on_global(a & ~old.bits, b & ~given.bits, 0));
@@ -98,6 +126,10 @@ void UndefinedChecker::follow_update(const StepAccess& access, int lane) {
     }
     store_undefined(access, lane, offset, form.element, result);
   }
+}
+
+void UndefinedChecker::on(const IllegalAccess& access) {
+  if (std::exchange(astray_, 0) != 0) origins_.report(astray_taint_, access.location, "decides an address");
 }
 
 void UndefinedChecker::on(const Consumed& event) {
@@ -115,15 +147,18 @@ void UndefinedChecker::on(const CopiedToHost& copy) {
 }
 
 Undefined UndefinedChecker::undefined_in_memory(const Context& context, const Site& load, int lane,
-                                                const Storage& storage, uint64_t offset, uint32_t size) {
+                                                const Storage& storage, uint64_t offset, uint32_t size, const std::byte* held) {
   Undefined undefined;
-  if (!context.block->launch->checked || storage.defined.defined(offset, size)) return undefined;
+  if (!context.block->launch->checked || (!storage.has_unwritten_marks && storage.defined.defined(offset, size))) return undefined;
   for (uint32_t byte = 0; byte < size; ++byte) {
-    const ByteState state = storage.defined.at(offset + byte);
+    ByteState state = storage.defined.at(offset + byte);
+    const uint64_t word = (offset + byte) / 4 * 4;
+    if (storage.has_unwritten_marks && storage.shows_unwritten(word, held != nullptr && size >= 4 ? held + (word - offset) : storage.data + word))
+      state.undefined_bits = 0xFF;
     undefined.bits |= uint64_t{state.undefined_bits} << 8 * byte;
     if (state.taint.origin != 0 && !undefined.taint.computed) undefined.taint = state.taint;
   }
-  if (undefined.taint.origin == 0) undefined.taint = fresh_taint(context, load, lane, &storage);
+  if (undefined.bits != 0 && undefined.taint.origin == 0) undefined.taint = fresh_taint(context, load, lane, &storage);
   undefined.taint.stored_at = 0;
   return undefined;
 }
@@ -136,6 +171,10 @@ void UndefinedChecker::store_undefined(const StepAccess& access, int lane, uint6
     if (storage.host_visible())
       return report_use(access.context, access.step, lane, undefined.taint,
                         "goes into a result that the host can read");
+    if (storage.space == ptx::Space::global && origins_.is_new(undefined.taint, access.site)) {
+      origins_.report(undefined.taint, locate(*access.context.warp, lane, access.step, "store"),
+                      "goes into a result in global memory", Origins::Severity::note);
+    }
     undefined.taint.stored_at = origins_.number(*access.site, *access.threads.block->launch, nullptr);
   }
   for (uint32_t byte = 0; byte < size; ++byte) {

@@ -15,7 +15,7 @@ std::string_view advice_for(ptx::Space space) {
     case ptx::Space::local:
       return "a write before the load. A local array starts with garbage.";
     default:
-      return "a write before the load. cudaMalloc does not clear memory: fill it, or keep the load to what was "
+      return "a write before the load. CUDA does not clear the memory that it allocates: fill it, or keep the load to what was "
              "written.";
   }
 }
@@ -39,7 +39,7 @@ bool Origins::is_new(const Taint& taint, const void* use) {
   return reported_.emplace(entries_[taint.origin - 1].site, use).second;
 }
 
-void Origins::report(const Taint& taint, Location use, std::string_view outcome) {
+void Origins::report(const Taint& taint, Location use, std::string_view outcome, Severity severity) {
   const auto locate = [](const Entry& entry, std::string action, std::string actor) {
     return Location{std::move(action), std::move(actor), entry.site->source, std::string(entry.launch.name),
                     entry.launch.host};
@@ -48,11 +48,13 @@ void Origins::report(const Taint& taint, Location use, std::string_view outcome)
   const Region& region = origin.region;
   const bool is_shuffle = region.space == ptx::Space::generic;
   Finding finding{.kind = is_shuffle ? Kind::warp_sync : Kind::uninitialized,
+                  .note = severity == Severity::note,
                   .summary = fmt::format(
                       "{} {}", is_shuffle ? "a value shuffled from an absent lane" : "uninitialised data", outcome),
                   .variable = std::string(region.variable),
                   .allocated = region.allocated,
-                  .advice = std::string(advice_for(region.space))};
+                  .advice = std::string(advice_for(region.space)),
+ .in_shared_memory = region.space == ptx::Space::shared};
   if (region.space == ptx::Space::local) {
     finding.memory = "the thread's local memory";
   } else if (!is_shuffle) {

@@ -16,6 +16,8 @@ namespace simtcheck::sim {
 
 class Origins {
  public:
+  enum class Severity : bool { finding, note };
+
   explicit Origins(FindingSink& findings) : findings_(findings) {}
 
   // Numbers an instruction for Taint::origin or Taint::stored_at. A shuffle and a store have no `region`.
@@ -24,7 +26,7 @@ class Origins {
   // Whether this is the first time that a value from that origin has mattered at `use`.
   bool is_new(const Taint& taint, const void* use);
   // `outcome` ends the sentence "uninitialised data ...".
-  void report(const Taint& taint, Location use, std::string_view outcome);
+  void report(const Taint& taint, Location use, std::string_view outcome, Severity severity = Severity::finding);
 
  private:
   struct Entry {

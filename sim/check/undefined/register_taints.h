@@ -8,6 +8,7 @@
 
 #include "sim/exec/warp.h"
 #include "sim/memory/defined_bytes.h"
+#include "sim/check/undefined/detours.h"
 
 namespace simtcheck::sim {
 
@@ -17,8 +18,16 @@ struct RegisterTaint {
   std::array<Taint, kWarpSize> taints;
 };
 
-// The registers of one frame that hold undefined bits. A frame is followed for just as long as it has any, and most
-// never do.
+// Lanes that undefined data has sent one way or the other, and that have yet to come to the join.
+struct OpenDetour {
+  const Detour* detour;
+  LaneMask lanes;
+  Taint taint;
+  uint32_t passes = 0;
+};
+
+// The registers of one frame that hold undefined bits. A frame is followed for just as long as it has any, or an open
+// detour, and most never do.
 class RegisterTaints final : public Attachment {
  public:
   static const RegisterTaint* find(const Frame& frame, Slot slot, LaneMask lanes) {
@@ -46,11 +55,31 @@ class RegisterTaints final : public Attachment {
     LaneMask& tainted = all.entry_of_[key(slot)]->lanes;
     tainted &= ~lanes;
     all.count_ -= tainted == 0 ? 1 : 0;
-    frame.followed = all.count_ != 0;
+    update_following(frame);
+  }
+
+  // The frame must be followed.
+  static std::vector<OpenDetour>& detours(const Frame& frame) { return static_cast<RegisterTaints&>(*frame.taints).detours_; }
+
+  static void update_following(Frame& frame) {
+    const auto& all = static_cast<const RegisterTaints&>(*frame.taints);
+    frame.followed = all.count_ != 0 || !all.detours_.empty();
+  }
+
+  // The detour that the lane is on, in this frame or a caller's.
+  static const OpenDetour* detour_of(const Frame& frame, int lane) {
+    for (const Frame* at = &frame; at != nullptr; at = at->caller) {
+      if (!at->followed) continue;
+      for (const OpenDetour& open : detours(*at)) {
+        if ((open.lanes & lane_bit(lane)) != 0) return &open;
+      }
+    }
+    return nullptr;
   }
 
  private:
   void forget_last_call() {
+    detours_.clear();
     if (std::exchange(count_, 0) == 0) return;
     for (RegisterTaint& entry : entries_) entry.lanes = 0;
   }
@@ -60,6 +89,7 @@ class RegisterTaints final : public Attachment {
   uint32_t count_ = 0;
   std::vector<RegisterTaint*> entry_of_;
   std::list<RegisterTaint> entries_;
+  std::vector<OpenDetour> detours_;
 };
 
 }  // namespace simtcheck::sim

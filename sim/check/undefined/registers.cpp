@@ -1,24 +1,20 @@
-// Follows undefined bits through computations. Instructions know nothing of this: one that only moves or selects bits
-// is run again with its undefined input bits cleared, set and flipped, and the output bits that change are the
-// undefined ones.
+// Follows undefined bits through computations and branches.
 #include <cstring>
 #include <utility>
 
 #include "sim/check/undefined/undefined_checker.h"
 #include "sim/exec/scratch.h"
+#include "sim/check/undefined/sampling.h"
+#include <algorithm>
 
 namespace simtcheck::sim {
 namespace {
-
-using LaneValues = std::array<uint64_t, kWarpSize>;
-
-uint64_t used_bits(const Register& operand) { return operand.width == Width::predicate ? 1 : low_bytes(operand.bytes); }
 
 // What the inputs of one step bring to it.
 struct TaintedInputs {
   LaneMask lanes = 0;
   std::array<Taint, kWarpSize> taints;
-  std::vector<std::pair<uint32_t, const RegisterTaint*>> operands;
+  std::vector<TaintedOperand> operands;
 };
 
 void gather(TaintedInputs& inputs, const RegisterTaint& entry, LaneMask lanes, uint64_t used) {
@@ -29,50 +25,6 @@ void gather(TaintedInputs& inputs, const RegisterTaint& entry, LaneMask lanes, u
   }
 }
 
-// For each output, the bits that change when the undefined ones do.
-std::vector<LaneValues> sample(Context& context, const Step& step, LaneMask active, const TaintedInputs& inputs) {
-  const StepInfo& info = *step.info;
-  Scratch scratch(step);
-  Context trial = context;
-  trial.banks = scratch.frame.registers.banks;
-  const auto restore = [&](uint32_t operand) {
-    std::memcpy(trial.at<std::byte>(scratch.info.slots[operand]), context.at<std::byte>(info.slots[operand]),
-                row_size(info.operands[operand].width));
-  };
-  for (uint32_t operand = info.outputs; operand < info.operands.size(); ++operand) restore(operand);
-
-  std::vector<LaneValues> actual(info.outputs);
-  std::vector<LaneValues> changed(info.outputs, LaneValues{});
-  // Each trial sets the undefined bits to `pattern`, flipped where `flip` says that the actual bit is set.
-  const auto run = [&](uint64_t pattern, uint64_t flip, std::optional<uint32_t> only, bool is_actual) {
-    for (const auto& [operand, entry] : inputs.operands) {
-      restore(operand);
-      if (only.value_or(operand) != operand) continue;
-      for (const int lane : EachLane{entry->lanes & active}) {
-        const uint64_t value = read_lane(context, info.operands[operand], lane);
-        const uint64_t bits = entry->undefined_bits[lane];
-        write_lane(trial, scratch.info.operands[operand], lane, (value & ~bits) | ((pattern ^ (value & flip)) & bits));
-      }
-    }
-    scratch.step.run(scratch.step, trial, active);
-    for (uint32_t output = 0; output < info.outputs; ++output) {
-      for (const int lane : EachLane{active}) {
-        const uint64_t value = read_lane(trial, scratch.info.operands[output], lane);
-        is_actual ? actual[output][lane] = value : changed[output][lane] |= value ^ actual[output][lane];
-      }
-    }
-  };
-  constexpr uint64_t kOnes = ~uint64_t{0};
-  run(0, kOnes, std::nullopt, true);
-  run(0, 0, std::nullopt, false);
-  run(kOnes, 0, std::nullopt, false);
-  constexpr size_t kMostToTrySingly = 4;
-  if (inputs.operands.size() > 1 && inputs.operands.size() <= kMostToTrySingly) {
-    for (const auto& input : inputs.operands) run(kOnes, kOnes, input.first, false);
-  }
-  return changed;
-}
-
 [[gnu::noinline]] void pass_on_taints(Context& context, const Step& step, LaneMask lanes, LaneMask active) {
   const StepInfo& info = *step.info;
   Frame& frame = *context.frame;
@@ -81,13 +33,13 @@ std::vector<LaneValues> sample(Context& context, const Step& step, LaneMask acti
     const RegisterTaint* entry = RegisterTaints::find(frame, info.slots[operand], active);
     if (entry == nullptr) continue;
     gather(inputs, *entry, active, used_bits(info.operands[operand]));
-    inputs.operands.emplace_back(operand, entry);
+    inputs.operands.push_back({operand, entry});
   }
   TaintedInputs guard;
   if (const RegisterTaint* entry = RegisterTaints::find(frame, step.guard, lanes)) gather(guard, *entry, lanes, 1);
 
-  const bool samples = inputs.lanes != 0 && (info.tracking == Tracking::moves || info.tracking == Tracking::sampled);
-  const std::vector<LaneValues> changed = samples ? sample(context, step, active, inputs) : std::vector<LaneValues>{};
+  const bool samples = inputs.lanes != 0 && info.tracking >= Tracking::moves && info.tracking <= Tracking::compares;
+  const std::vector<LaneValues> changed = samples ? sample(context, step, active, inputs.operands) : std::vector<LaneValues>{};
 
   for (uint32_t output = 0; output < info.outputs; ++output) {
     const Register& target = info.operands[output];
@@ -121,11 +73,12 @@ void UndefinedChecker::compute(Context& context, const Step& step, LaneMask lane
 void UndefinedChecker::on(const StepReached& event) {
   const auto& [context, step, lanes, active] = event;
   if (!context.frame->followed) return;
+  if (!RegisterTaints::detours(*context.frame).empty()) end_detours(*context.frame, step, lanes);
   if (step.flow <= Flow::guarded) return compute(context, step, lanes, active);
+  if (step.flow == Flow::branch && takes_detour(context, step, lanes)) return;
   const StepInfo& info = *step.info;
   require_defined(context, step, step.guard, lanes, "decides a branch");
-  if (info.tracking == Tracking::own)
-    return require_defined(context, step, info.slots[info.outputs], active, "decides an address");
+  if (info.tracking == Tracking::own) return check_address(context, step, active);
   if (step.flow == Flow::collective) {
     if (std::get<CollectiveForm>(info.form).has_mask)
       require_defined(context, step, info.slots.back(), active, "decides a mask");
@@ -136,6 +89,53 @@ void UndefinedChecker::on(const StepReached& event) {
         ? RegisterTaints::clear(*context.frame, info.slots[operand], active)
         : require_defined(context, step, info.slots[operand], active, "decides what an instruction does");
   }
+}
+
+bool UndefinedChecker::takes_detour(Context& context, const Step& branch, LaneMask lanes) {
+  constexpr uint32_t kMostPasses = 4096;  // A loop whose count is garbage may take hours.
+  const RegisterTaint* guard = RegisterTaints::find(*context.frame, branch.guard, lanes);
+  const Detour* detour = guard != nullptr ? detours_.from(branch) : nullptr;
+  if (detour == nullptr) return false;
+  lanes &= guard->lanes;
+  std::vector<OpenDetour>& all = RegisterTaints::detours(*context.frame);
+  auto open = std::ranges::find(all, detour, &OpenDetour::detour);
+  if (open == all.end()) open = all.insert(open, {detour, 0, guard->taints[first_lane(lanes)]});
+  open->lanes |= lanes;
+  open->taint.computed = 1;
+  return ++open->passes < kMostPasses;
+}
+
+void UndefinedChecker::end_detours(Frame& frame, const Step& step, LaneMask lanes) {
+  std::vector<OpenDetour>& all = RegisterTaints::detours(frame);
+  for (OpenDetour& open : all) {
+    if (open.detour->join != &step) continue;
+    for (const Register& written : open.detour->written) {
+      for (const int lane : EachLane{open.lanes & lanes}) RegisterTaints::set(frame, written.slot, lane, used_bits(written), open.taint);
+    }
+    open.lanes &= ~lanes;
+  }
+  std::erase_if(all, [](const OpenDetour& open) { return open.lanes == 0; });
+  RegisterTaints::update_following(frame);
+}
+
+// A load that stays within a table or its thread's own memory only gives an undefined value.
+void UndefinedChecker::check_address(Context& context, const Step& step, LaneMask active) {
+  constexpr uint64_t kLargestTable = 1 << 16;
+  const StepInfo& info = *step.info;
+  const Slot address = info.slots[info.outputs];
+  const RegisterTaint* entry = RegisterTaints::find(*context.frame, address, active);
+  if (entry == nullptr) return;
+  const LaneMask lanes = entry->lanes & active;
+  LaneMask excused = 0;
+  for (const int lane : EachLane{info.action == Action::update ? 0 : lanes}) {
+    const bool is_near = window_of(std::get<MemoryForm>(info.form).space) != 0 || entry->undefined_bits[lane] < kLargestTable;
+    if ((is_near && info.action == Action::load) || RegisterTaints::detour_of(*context.frame, lane) != nullptr) excused |= lane_bit(lane);
+  }
+  if (excused != lanes) return require_defined(context, step, address, lanes & ~excused, "decides an address");
+  if (info.action != Action::load) return;
+  astray_ = lanes;
+  astray_taint_ = entry->taints[first_lane(lanes)];
+  astray_taint_.computed = 1;
 }
 
 void UndefinedChecker::on(const RegisterCopied& copy) {

@@ -1,6 +1,6 @@
-// Rule: undefined data is a finding when it decides a branch or an address, or when a value computed from it reaches
-// the host. Copying it is not. Data is undefined if nothing wrote it, or if a shuffle took it from an absent lane.
-// Blind spots: registers that were never set, and memory that the host can write unseen (pinned and managed).
+// Rule: undefined data is a finding when it decides what a thread does to others or where it stores, or when a value
+// computed from it reaches the host. Copying it is not. Data is undefined if nothing wrote it, or if a shuffle took it
+// from an absent lane. Blind spot: registers that were never set.
 #pragma once
 
 #include <string_view>
@@ -19,6 +19,8 @@ struct Undefined {
 
 constexpr uint64_t low_bytes(uint32_t count) { return count >= 8 ? ~uint64_t{0} : (uint64_t{1} << 8 * count) - 1; }
 
+inline uint64_t used_bits(const Register& operand) { return operand.width == Width::predicate ? 1 : low_bytes(operand.bytes); }
+
 Undefined undefined_in_register(const Context& context, Slot slot, int lane);
 void set_undefined(Context& context, Slot slot, int lane, const Undefined& undefined);
 
@@ -34,8 +36,9 @@ class UndefinedChecker {
 
   // memory.cpp
   void on(const StepAccess& access) {
-    if (access.context.frame->followed || !access.storage.defined.all()) follow(access);
+    if (access.context.frame->followed || astray_ != 0 || !access.storage.defined.all() || access.storage.has_unwritten_marks) follow(access);
   }
+  void on(const IllegalAccess& access);
   void on(const Consumed& event);
   void on(const CopiedToHost& copy);
 
@@ -44,12 +47,16 @@ class UndefinedChecker {
   static void compute(Context& context, const Step& step, LaneMask lanes, LaneMask active);
   void require_defined(Context& context, const Step& step, Slot slot, LaneMask lanes, std::string_view outcome);
 
+  bool takes_detour(Context& context, const Step& branch, LaneMask lanes);
+  static void end_detours(Frame& frame, const Step& step, LaneMask lanes);
+  void check_address(Context& context, const Step& step, LaneMask active);
+
   void follow(const StepAccess& access);
   void follow_load(const StepAccess& access);
   void follow_store(const StepAccess& access);
   void follow_update(const StepAccess& access, int lane);
   Undefined undefined_in_memory(const Context& context, const Site& load, int lane, const Storage& storage,
-                                uint64_t offset, uint32_t size);
+                                uint64_t offset, uint32_t size, const std::byte* held = nullptr);
   void store_undefined(const StepAccess& access, int lane, uint64_t offset, uint32_t size, Undefined undefined);
 
   Taint fresh_taint(const Context& context, const Site& site, int lane, const Region* region) {
@@ -62,6 +69,10 @@ class UndefinedChecker {
   }
 
   Origins origins_;
+  Detours detours_;
+  // Of the load that is about to run: the lanes whose address is undefined, and why.
+  LaneMask astray_ = 0;
+  Taint astray_taint_;
 };
 
 }  // namespace simtcheck::sim

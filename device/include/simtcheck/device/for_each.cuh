@@ -8,6 +8,7 @@
 #include "simtcheck/device/detail/radix.cuh"
 #include "simtcheck/device/executors.cuh"
 #include "simtcheck/device/tile_chooser.h"
+#include "simtcheck/device/detail/launch.cuh"
 
 namespace simtcheck::device {
 namespace detail {
@@ -50,9 +51,9 @@ void for_each(OnDevice<LaunchBound> executor, const Range<Rank>& range, const Fu
   if (tiles == 0) return;
 
   using Radix = detail::Radix<Rank>;
-  detail::for_each_kernel<LaunchBound><<<tiles, detail::whole_warps(threads), 0, executor.stream>>>(
-      detail::TileGrid<Rank>{range, tile, threads, Radix(counts), Radix(tile)}, functor);
-  check_cuda(cudaGetLastError(), "for_each: launch");
+  detail::launch("for_each: launch", detail::for_each_kernel<LaunchBound, Rank, Functor>,
+      {static_cast<unsigned>(tiles), static_cast<unsigned>(detail::whole_warps(threads))}, executor.stream,
+      {range, tile, threads, Radix(counts), Radix(tile)}, functor);
 }
 
 // With the tile that Cost chooses from the default base.

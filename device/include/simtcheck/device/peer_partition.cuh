@@ -2,6 +2,7 @@
 #pragma once
 
 #include "simtcheck/device/detail/arguments.h"
+#include "simtcheck/device/detail/launch.cuh"
 
 namespace simtcheck::device {
 
@@ -68,8 +69,7 @@ void time_partition(PeerFlags flags, unsigned blocks, TimedPeerList* results, cu
                     " bits");
   arguments.require_between("blocks", blocks, 1, detail::kMaxGridBlocks);
   arguments.require_pointer("results", results, alignof(TimedPeerList));
-  detail::partition_kernel<kBranches><<<blocks, 1, 0, stream>>>(flags, results);
-  check_cuda(cudaGetLastError(), "time_partition: launch");
+  detail::launch("time_partition: launch", detail::partition_kernel<kBranches>, {static_cast<unsigned>(blocks), 1}, stream, flags, results);
 }
 
 }  // namespace simtcheck::device

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "simtcheck/device/tiled_copy.cuh"
+#include "simtcheck/device/detail/launch.cuh"
 
 // Declared here, because their headers are slow to compile and only pointers are needed.
 struct __half;
@@ -126,9 +127,8 @@ void tiled_mma(const T* a, const T* b, float* c, MmaShape shape, unsigned stages
   const unsigned depth = 1U << std::min(6, std::countr_zero(shape.k));
   const TiledCopy copy_a = detail::operand_copy(detail::kMmaRows, depth, stages);
   const TiledCopy copy_b = detail::operand_copy(detail::kMmaColumns, depth, stages);
-  detail::tiled_mma_kernel<T><<<tiles, detail::kMmaThreads, copy_a.shared_bytes() + copy_b.shared_bytes(), stream>>>(
+  detail::launch("tiled_mma: launch", detail::tiled_mma_kernel<T>, {static_cast<unsigned>(tiles), detail::kMmaThreads, copy_a.shared_bytes() + copy_b.shared_bytes()}, stream,
       reinterpret_cast<const uint16_t*>(a), reinterpret_cast<const uint16_t*>(b), c, shape, copy_a, copy_b);
-  check_cuda(cudaGetLastError(), "tiled_mma: launch");
 }
 
 }  // namespace simtcheck::device

@@ -1,5 +1,4 @@
-// Programmatic dependent launch: a kernel is set up while the one before it on its stream still runs. That saves
-// about a microsecond a launch, which is most of the time that a small reduction takes.
+// Launches that throw for their own failure, and never for an earlier call's.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -20,12 +19,27 @@ __device__ inline void await_earlier_work() {
 #endif
 }
 
+// The exception takes the place of the thread's last error.
+inline void check_launch(cudaError_t status, const char* name) {
+  if (status != cudaSuccess) cudaGetLastError();
+  check_cuda(status, name);
+}
+
 struct LaunchShape {
   unsigned blocks = 1;
   unsigned threads = 1;
   size_t shared_bytes = 0;
 };
 
+template <class... Parameters>
+void launch(const char* name, void (*kernel)(Parameters...), LaunchShape shape, cudaStream_t stream,
+            std::type_identity_t<Parameters>... arguments) {
+  const cudaLaunchConfig_t config{.gridDim = shape.blocks, .blockDim = shape.threads, .dynamicSmemBytes = shape.shared_bytes, .stream = stream};
+  check_launch(cudaLaunchKernelEx(&config, kernel, arguments...), name);
+}
+
+// Programmatic dependent launch: the kernel is set up while the one before it on its stream still runs. That saves
+// about a microsecond a launch, which is most of the time that a small reduction takes.
 template <class... Parameters>
 void launch_early(const char* name, void (*kernel)(Parameters...), LaunchShape shape, cudaStream_t stream,
                   std::type_identity_t<Parameters>... arguments) {

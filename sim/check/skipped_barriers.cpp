@@ -1,0 +1,86 @@
+// Rule: a thread that does not reach a __syncthreads exits, and does not go round it to work that comes after it.
+// Blind spot: only stores and atomics in the barrier's own function count as work.
+#include <algorithm>
+#include <map>
+
+#include "sim/check/checks.h"
+#include "sim/check/reporter.h"
+#include "sim/exec/barriers.h"
+
+namespace simtcheck::sim {
+namespace {
+
+// The last stores of the threads that have exited since the block's last __syncthreads, a thread for each.
+struct Departures final : Attachment {
+  std::map<const Step*, uint32_t> threads;
+};
+
+// Steps are in program order, and only latches lead back.
+bool leads_to(const Step& from, const Step& to) {
+  if (from.info->routine != to.info->routine || &to < &from) return false;
+  std::vector<bool> reached(&to - &from + 1);
+  reached[0] = true;
+  const auto reach = [&](const Step* step) {
+    if (step >= &from && step <= &to) reached[step - &from] = true;
+  };
+  for (const Step* step = &from; step != &to; ++step) {
+    if (!reached[step - &from] || step->flow == Flow::latch) continue;
+    if (step->flow == Flow::branch) reach(step->target());
+    if (const auto* table = std::get_if<JumpTable>(&step->info->form)) {
+      for (const uint32_t target : table->targets) reach(&from.info->routine->steps[target]);
+    }
+    const bool jumps = step->flow == Flow::branch || step->flow == Flow::indexed_branch || step->flow >= Flow::ret;
+    if (step->guarded || !jumps) reach(step + 1);
+  }
+  return reached.back();
+}
+
+class SkippedBarrierChecker {
+ public:
+  explicit SkippedBarrierChecker(FindingSink& findings) : findings_(findings) {}
+
+  void on(const PathExits& event) const {
+    const Warp& warp = *event.context.warp;
+    if (!warp.block->launch->checked || !event.context.launch->code.has_barriers) return;
+    attached<Departures>(warp.block->departures)
+        .threads.try_emplace(warp.last_store, warp.index * kWarpSize + first_lane(warp.last_storers & event.path.lanes));
+  }
+
+  void on(const BlockEnded& event) const {
+    if (const auto& departures = static_cast<Block&>(event.block).departures) static_cast<Departures&>(*departures).threads.clear();
+  }
+
+  void on(const BarrierCompleted& event) {
+    auto& block = static_cast<Block&>(event.block);
+    if (!block.departures) return;
+    auto& threads = attached<Departures>(block.departures).threads;
+    const Barrier& barrier = block.barriers[event.barrier];
+    if (threads.empty() || barrier.threads != 0 || !barrier_form(*barrier.first).aligned) return;
+    for (const auto& [store, thread] : std::exchange(threads, {})) {
+      if (judged_.emplace(barrier.first, store).second && leads_to(*barrier.first, *store)) report(block, barrier, *store, thread);
+    }
+  }
+
+ private:
+  void report(const Block& block, const Barrier& barrier, const Step& store, uint32_t thread) {
+    const auto locate_thread = [&](uint32_t number, const Step& step, const char* action) {
+      return locate(block.warps[number / kWarpSize], static_cast<int>(number % kWarpSize), step, action);
+    };
+    findings_.report({.kind = Kind::barrier,
+                      .summary = "threads go round a barrier, and then do work that comes after it",
+                      .locations = {locate_thread(barrier.first_thread, *barrier.first, "arrival"),
+                                    locate_thread(thread, store, "write with no arrival")},
+                      .advice = "one barrier that every thread reaches. Move it out of the branch."});
+  }
+
+  FindingSink& findings_;
+  std::set<std::pair<const Step*, const Step*>> judged_;
+};
+
+}  // namespace
+
+void check_skipped_barriers(Machine& machine) {
+  if (machine.options.checks) machine.observers.add<SkippedBarrierChecker>(machine.findings);
+}
+
+}  // namespace simtcheck::sim
