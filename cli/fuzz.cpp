@@ -68,7 +68,6 @@ struct ReportFiles {
 
 // Writes all the files that it can, prints the report, and returns the exit status.
 int deliver(const fuzz::Report& report, const ReportFiles& files, std::map<std::string, std::string> others = {}) {
-  
   if (!files.json.empty()) others[files.json] = fuzz::report_json(report);
   if (!files.junit.empty()) others[files.junit] = fuzz::report_junit(report);
   bool complete = report.unfinished.empty();
@@ -125,7 +124,8 @@ int run_fuzz(const CLI::App& command, const FuzzRequest& request) {
   fuzz::Plan plan = complete_plan(command, request);
   const bool is_shard = command.count("--shard") != 0;
   std::error_code absent;
-  if (is_shard) fs::remove(plan.out / fuzz::kShardReport, absent);  // If this shard is killed, it must count as missing.
+  if (is_shard)
+    fs::remove(plan.out / fuzz::kShardReport, absent);  // If this shard is killed, it must count as missing.
   const bool may_be_merged = is_shard || !request.files.json.empty();
   const std::string build = may_be_merged ? fuzz::build_of(plan.suite) : "";
 

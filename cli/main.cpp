@@ -1,15 +1,15 @@
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <csignal>
 #include <iostream>
 #include <map>
 
 #include "cli/command.h"
 #include "runner/files.h"
-#include <fcntl.h>
-#include <unistd.h>
-#include <csignal>
 
 namespace simtcheck::cli {
 namespace {

@@ -6,6 +6,7 @@
 #include <CLI/CLI.hpp>
 #include <atomic>
 #include <boost/random/seed_seq.hpp>
+#include <iostream>
 #include <thread>
 
 #include "cli/mutate_report.h"
@@ -15,7 +16,6 @@
 #include "runner/interrupt.h"
 #include "runner/parallel.h"
 #include "sim/mutate/written.h"
-#include <iostream>
 
 namespace simtcheck::cli {
 namespace {

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <iostream>
 
 #include "cli/simulator_options.h"
 #include "runner/explore.h"
@@ -10,7 +11,6 @@
 #include "runner/story.h"
 #include "sim/base/names.h"
 #include "sim/text/text.h"
-#include <iostream>
 
 namespace simtcheck::cli {
 namespace {

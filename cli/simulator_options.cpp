@@ -68,7 +68,8 @@ void add_simulator_options(CLI::App& command, sim::Options& options) {
   for (CLI::Option* option : {
            add_text(command, "--checks", "", set_checks, "With none, only faults and hangs are findings")
                ->check(CLI::IsMember({"all", "none"})),
-           command.add_flag("--strict", options.strict, "Count notes as findings, and excuse nothing in CUDA's libraries"),
+           command.add_flag("--strict", options.strict,
+                            "Count notes as findings, and excuse nothing in CUDA's libraries"),
            command.add_flag("--leak-check", options.leak_check, "Report device memory that is never freed"),
            command.add_option("--kernels", options.kernels, "Check only the kernels whose name matches")
                ->type_name("GLOB"),
@@ -77,7 +78,8 @@ void add_simulator_options(CLI::App& command, sim::Options& options) {
                ->take_all()
                ->each(add_rules),
            add_choice(command, "--policy", options.schedule.policy, "How warps take turns; by default the seed picks"),
-           add_bounded(command, "--schedule-version", options.schedule.version, "1 repeats a seed of release 0.1.0", 1U, sim::kScheduleVersion),
+           add_bounded(command, "--schedule-version", options.schedule.version, "1 repeats a seed of release 0.1.0", 1U,
+                       sim::kScheduleVersion),
            add_choice(command, "--launch-order", device.launch_order, "The order in which a kernel's blocks start"),
            add_bounded(command, "--multiprocessors", device.multiprocessors, "The device's size", 1U,
                        sim::kMaxMultiprocessors),

@@ -48,7 +48,8 @@ std::string what_was_not_tried(const Exploration& request, const sim::Outcome& o
   if (outcome.launches == 0 && !request.allow_no_launches)
     return "the program launched no kernel, so nothing was tested (--allow-no-launches accepts that)";
   if (outcome.launches != 0 && outcome.checked_launches == 0)
-    return "no kernel that ran matches --kernels " + sim::shell_quote(request.launch.options.kernels) + ", so nothing was checked";
+    return "no kernel that ran matches --kernels " + sim::shell_quote(request.launch.options.kernels) +
+           ", so nothing was checked";
   if (outcome.unused_forced_choices != 0)
     return "the saved schedule no longer fits the program, so its failure was not tried again: explore with "
            "--schedules";

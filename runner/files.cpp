@@ -6,8 +6,8 @@
 #include <array>
 #include <cstdio>
 #include <fstream>
-#include <random>
 #include <iomanip>
+#include <random>
 
 namespace simtcheck::runner {
 namespace {

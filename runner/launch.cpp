@@ -26,7 +26,8 @@ constexpr double kSecondsForStragglers = 10;
 class Lifeline {
  public:
   Lifeline() {
-    if (pipe2(ends_.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category(), "cannot make a pipe");
+    if (pipe2(ends_.data(), O_CLOEXEC) != 0)
+      throw std::system_error(errno, std::generic_category(), "cannot make a pipe");
   }
   Lifeline(const Lifeline&) = delete;
   ~Lifeline() {
@@ -67,8 +68,10 @@ class Attempt {
     if (outcome.refusal || exit.status != 0 || interruption() != 0) return result_;
     outcome.refusal = doubt_about(outcome);
     if (!is_over) {
-      outcome.refusal = {fmt::format("a process that the program started still ran {} s after it, and was killed. "
-                                     "Wait for it, or stop it, before the program ends", kSecondsForStragglers)};
+      outcome.refusal = {
+          fmt::format("a process that the program started still ran {} s after it, and was killed. "
+                      "Wait for it, or stop it, before the program ends",
+                      kSecondsForStragglers)};
     }
     return result_;
   }
@@ -128,8 +131,10 @@ std::optional<sim::Refusal> doubt_about(const sim::Outcome& outcome) {
   if (outcome.lost_reports != 0)
     return {{"the program could not write its report to the temporary folder, so findings may be missing"}};
   if (outcome.work_left == 0) return std::nullopt;
-  return {{fmt::format("the program ended with {} of its launches unfinished, so they were not checked. Wait for the "
-                       "device before _exit, quick_exit or exec, and let every kernel end", outcome.work_left)}};
+  return {
+      {fmt::format("the program ended with {} of its launches unfinished, so they were not checked. Wait for the "
+                   "device before _exit, quick_exit or exec, and let every kernel end",
+                   outcome.work_left)}};
 }
 
 LaunchResult launch(const Launch& request) {

@@ -1,11 +1,11 @@
 // Puts programs on the simulator.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "sim/base/outcome.h"
-#include <functional>
 
 namespace simtcheck::runner {
 

@@ -67,17 +67,17 @@ std::string to_json(const RunReport& report) {
                {"seed", report.options.schedule.seed},
                {"policy", name_of(outcome.policy)},
                {"schedule_version", report.options.schedule.version},
-{"forced_choices", report.options.schedule.forced.size()},
+               {"forced_choices", report.options.schedule.forced.size()},
                {"schedules", report.schedules},
                {"exit_status", report.exit_status},
                {"launches", outcome.launches},
                {"checked_launches", report.options.checks ? outcome.checked_launches : 0},
-{"instructions", outcome.instructions},
+               {"instructions", outcome.instructions},
                {"findings", parts["findings"]},
                {"notes", parts["notes"]},
                {"refusal", parts["refusal"]},
                {"suppressions", suppressions},
-{"library_suppressions", outcome.library_suppressed},
+               {"library_suppressions", outcome.library_suppressed},
                {"replay", report.replay}});
 }
 

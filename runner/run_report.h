@@ -1,11 +1,11 @@
 // What `simtcheck run` has to say, as text, JSON and SARIF.
 #pragma once
 
+#include <set>
 #include <string>
 
 #include "runner/coverage.h"
 #include "sim/base/outcome.h"
-#include <set>
 
 namespace simtcheck::runner {
 

@@ -20,12 +20,16 @@ std::string summary(const RunReport& report, uint64_t suppressed) {
   out += report.schedules > 1
              ? fmt::format("in {} schedules (seeds {} to {})", report.schedules, report.first_seed, seed)
              : fmt::format("with seed {}", seed);
-  out += ": " + (!outcome.findings.empty() ? counted(outcome.findings.size(), "finding") : outcome.refusal ? "no verdict" : "no findings");
+  out += ": " + (!outcome.findings.empty() ? counted(outcome.findings.size(), "finding")
+                 : outcome.refusal         ? "no verdict"
+                                           : "no findings");
   if (!outcome.notes.empty())
     out += fmt::format(", {} (--strict shows and counts them)", counted(outcome.notes.size(), "note"));
   if (suppressed != 0) out += fmt::format(", {} suppressed", suppressed);
-  if (outcome.library_suppressed != 0) out += fmt::format(", {} excused in CUDA's libraries", outcome.library_suppressed);
-  if (report.unchecked_launches != 0) out += fmt::format(", {} unchecked", counted(report.unchecked_launches, "kernel"));
+  if (outcome.library_suppressed != 0)
+    out += fmt::format(", {} excused in CUDA's libraries", outcome.library_suppressed);
+  if (report.unchecked_launches != 0)
+    out += fmt::format(", {} unchecked", counted(report.unchecked_launches, "kernel"));
   if (!report.options.checks) out += ", checks off";
   return out + '\n';
 }

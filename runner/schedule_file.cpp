@@ -16,8 +16,9 @@ sim::Schedule read_schedule_file(const std::string& path) {
   parse_file(path, [&](const std::string& text) {
     saved = sim::from_json_text<sim::SavedSchedule>(text);
     if (sim::is_followed(saved.version)) return;
-    throw std::invalid_argument(fmt::format("version: it is {}, and this simtcheck follows schedules of versions 1 to {}",
-                                            saved.version, sim::kScheduleVersion));
+    throw std::invalid_argument(
+        fmt::format("version: it is {}, and this simtcheck follows schedules of versions 1 to {}", saved.version,
+                    sim::kScheduleVersion));
   });
   saved.schedule.version = saved.version;
   return saved.schedule;

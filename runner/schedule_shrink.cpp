@@ -39,7 +39,8 @@ class Shrinker {
   }
 
   void shrink() {
-    for (const auto type : {Choice::Type::split, Choice::Type::early_store, Choice::Type::stale_load, Choice::Type::switch_to})
+    for (const auto type :
+         {Choice::Type::split, Choice::Type::early_store, Choice::Type::stale_load, Choice::Type::switch_to})
       drop_if([&](const Choice& choice) { return choice.type == type; });
     for (size_t before = SIZE_MAX; best_.size() < before;) {
       before = best_.size();

@@ -10,8 +10,8 @@ namespace simtcheck::fuzz {
 
 struct CaseFile {
   std::string property;
-  std::string input = "{}";                       // JSON.
-  sim::Options options = default_case_options();  // The file keeps the schedule, the device and the checks.
+  std::string input = "{}";                           // JSON.
+  sim::Options options = default_case_options();      // The file keeps the schedule, the device and the checks.
   uint64_t schedule_version = sim::kScheduleVersion;  // As it was read, which may be one from a later release.
   Failure failure;  // The file keeps the headline of its message. The kind is empty if there is none.
   bool found_on_gpu = false;

@@ -31,7 +31,8 @@ fs::path path_for(const fs::path& folder, const CaseFile& file, const std::strin
       fmt::format("{}-{}-{:08x}", file_name_for(file.property), file.failure.kind, checksum.checksum());
   fs::path path = folder / (stem + ".json");
   const auto is_taken = [&] {
-    return fs::exists(path) && (!fs::is_regular_file(path) || fs::file_size(path) != text.size() || runner::read_file(path) != text);
+    return fs::exists(path) &&
+           (!fs::is_regular_file(path) || fs::file_size(path) != text.size() || runner::read_file(path) != text);
   };
   for (int number = 2; is_taken(); ++number) path = folder / fmt::format("{}-{}.json", stem, number);
   return path;

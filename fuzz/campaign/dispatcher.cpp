@@ -105,7 +105,8 @@ void Dispatcher::work(Worker& worker) {
 void Dispatcher::count(PropertyReport& report, const Verdict& verdict) {
   const sim::Outcome& outcome = verdict.outcome;
   Scrutiny seen{outcome.launches, outcome.checked_launches, outcome.notes.size(), outcome.library_suppressed};
-  for (size_t i = 0; i < outcome.suppressed.size(); ++i) seen.suppressions[plan_.options.suppressions.at(i)] += outcome.suppressed[i];
+  for (size_t i = 0; i < outcome.suppressed.size(); ++i)
+    seen.suppressions[plan_.options.suppressions.at(i)] += outcome.suppressed[i];
   results_.report.scrutiny.add(seen);
   results_.coverage.add(outcome.coverage);
   for (const sim::Mutant& mutant : outcome.mutants) results_.mutants.try_emplace(mutant.id, mutant);

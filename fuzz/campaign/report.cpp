@@ -1,6 +1,7 @@
 #include "fuzz/campaign/report.h"
 
 #include <fmt/format.h>
+
 #include <tuple>
 
 namespace simtcheck::fuzz {

@@ -84,7 +84,8 @@ Json scrutiny_json(const Scrutiny& scrutiny) {
 Scrutiny read_scrutiny(const JsonField& json) {
   Scrutiny scrutiny{json["launches"].number(), json["checked_launches"].number(), json["notes"].number(),
                     json["library_suppressions"].number()};
-  for (const std::string& rule : json["suppressions"].names()) scrutiny.suppressions[rule] = json["suppressions"][rule].number();
+  for (const std::string& rule : json["suppressions"].names())
+    scrutiny.suppressions[rule] = json["suppressions"][rule].number();
   return scrutiny;
 }
 
@@ -127,14 +128,14 @@ std::string report_json(const Report& report) {
   Json properties = Json::array();
   for (const PropertyReport& property : report.properties) properties.push_back(property_json(property));
   Json json{{"format", kFormat},
-                  {"passed", !report.failed() && report.unfinished.empty()},
-                  {"suite", report.suite},
-                  {"backend", report.on_gpu ? "gpu" : "sim"},
-                  {"seed", report.seed},
-                  {"planned_cases", optional_json(report.planned_cases)},
-                  {"shard", {{"index", report.shard.index}, {"count", report.shard.count}}},
-                  {"unfinished", report.unfinished},
-                  {"properties", properties}};
+            {"passed", !report.failed() && report.unfinished.empty()},
+            {"suite", report.suite},
+            {"backend", report.on_gpu ? "gpu" : "sim"},
+            {"seed", report.seed},
+            {"planned_cases", optional_json(report.planned_cases)},
+            {"shard", {{"index", report.shard.index}, {"count", report.shard.count}}},
+            {"unfinished", report.unfinished},
+            {"properties", properties}};
   if (!report.options.empty()) {
     json["build"] = report.build;
     json["options"] = Json::parse(report.options);

@@ -2,13 +2,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/locale/encoding_utf.hpp>
 #include <boost/property_tree/ptree.hpp>
 #include <boost/property_tree/xml_parser.hpp>
 #include <sstream>
 
 #include "fuzz/campaign/report.h"
-#include <boost/algorithm/string/replace.hpp>
 
 namespace simtcheck::fuzz {
 namespace {

@@ -69,9 +69,12 @@ std::string caveats_text(const Report& report) {
   std::string text;
   if (report.has_option("checks")) text += "unchecked: every kernel, by --checks none\n";
   if (report.has_option("kernels"))
-    text += fmt::format("unchecked: {} of {} launches, by --kernels\n", seen.launches - seen.checked_launches, seen.launches);
-  for (const auto& [rule, count] : seen.suppressions) text += fmt::format("suppressed: {} by the rule {}\n", count, rule);
-  if (seen.library_suppressions != 0) text += fmt::format("suppressed: {} in CUDA's libraries\n", seen.library_suppressions);
+    text += fmt::format("unchecked: {} of {} launches, by --kernels\n", seen.launches - seen.checked_launches,
+                        seen.launches);
+  for (const auto& [rule, count] : seen.suppressions)
+    text += fmt::format("suppressed: {} by the rule {}\n", count, rule);
+  if (seen.library_suppressions != 0)
+    text += fmt::format("suppressed: {} in CUDA's libraries\n", seen.library_suppressions);
   if (seen.notes != 0) text += fmt::format("notes: {} (--strict shows and counts them)\n", seen.notes);
   return text;
 }

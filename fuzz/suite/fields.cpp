@@ -1,11 +1,11 @@
 #include "fuzz/suite/fields.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
 #include "fuzz/suite/recipe.h"
 #include "simtcheck/detail/failure.h"
-#include <algorithm>
 
 namespace simtcheck::fuzz {
 namespace {

@@ -7,13 +7,13 @@
 #include <sys/uio.h>
 
 #include <atomic>
+#include <climits>
 #include <csignal>
 #include <list>
 #include <optional>
+#include <utility>
 
 #include "sim/api/entry.h"
-#include <climits>
-#include <utility>
 
 namespace simtcheck::sim::api {
 namespace {

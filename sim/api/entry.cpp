@@ -49,9 +49,9 @@ __attribute__((destructor)) void at_unload() {
 host::Process& make_process() {
   pthread_atfork([] { process().waiting.before_fork(); }, [] { process().waiting.after_fork_in_parent(); },
                  [] {
- process().waiting.after_fork_in_child();
- process().run.after_fork_in_child();
- });
+                   process().waiting.after_fork_in_child();
+                   process().run.after_fork_in_child();
+                 });
   return *new host::Process({.this_thread = caller, .on_first_start = prepare_for_exit});
 }
 

@@ -3,12 +3,23 @@
 
 #include <cstdint>
 #include <string>
-#include <vector>
 #include <string_view>
+#include <vector>
 
 namespace simtcheck::sim {
 
-enum class Kind : uint8_t { race, out_of_bounds, misaligned, uninitialized, use_after_free, barrier, warp_sync, hang, api, leak };
+enum class Kind : uint8_t {
+  race,
+  out_of_bounds,
+  misaligned,
+  uninitialized,
+  use_after_free,
+  barrier,
+  warp_sync,
+  hang,
+  api,
+  leak
+};
 
 // The host call stack of a runtime call. The runtime hands these out and turns them into source lines.
 enum class HostSite : uint32_t { none };
@@ -44,7 +55,7 @@ struct Finding {
   std::string advice;  // What is missing, and how to mend it.
   // These only narrow the suppressions for libraries.
   bool in_shared_memory = false;
-  bool across_operations = false;
+  bool across_streams = false;
 };
 
 }  // namespace simtcheck::sim

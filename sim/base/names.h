@@ -14,13 +14,16 @@ namespace simtcheck::sim {
 
 // Each list is in the order of its enumeration.
 constexpr std::array<std::string_view, 10> spellings(Kind) {
-  return {"race", "out-of-bounds", "misaligned", "uninitialized", "use-after-free", "barrier", "warp-sync", "hang", "api", "leak"};
+  return {"race",    "out-of-bounds", "misaligned", "uninitialized", "use-after-free",
+          "barrier", "warp-sync",     "hang",       "api",           "leak"};
 }
 constexpr std::array<std::string_view, 7> spellings(Policy) {
   return {"by-seed", "serial", "round-robin", "random", "pct", "starve", "split-lanes"};
 }
 constexpr std::array<std::string_view, 3> spellings(LaunchOrder) { return {"forward", "reverse", "shuffled"}; }
-constexpr std::array<std::string_view, 4> spellings(Choice::Type) { return {"switch", "stale-load", "split", "early-store"}; }
+constexpr std::array<std::string_view, 4> spellings(Choice::Type) {
+  return {"switch", "stale-load", "split", "early-store"};
+}
 
 template <class Enum>
 concept Spelled = requires(Enum value) {

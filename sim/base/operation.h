@@ -15,7 +15,7 @@ struct StreamOperation {
   uint32_t number = 0;  // Dense, in the order of submission.
   uint32_t stream = 0;
   uint32_t sequence = 0;  // It is over for every clock with clock[stream] > sequence.
-  StreamClock after;  // Short of `sequence` on its own stream only for a dependent launch, which may start early.
+  StreamClock after;      // Short of `sequence` on its own stream only for a dependent launch, which may start early.
   std::string_view name;  // The kernel's, mangled, or the runtime function's. It lives as long as the simulator.
   HostSite host = HostSite::none;
   bool is_kernel = false;
@@ -23,8 +23,8 @@ struct StreamOperation {
   std::array<uint32_t, 3> block{};
   bool checked = true;  // An unchecked kernel still synchronises others, but its accesses are never reported.
   // True if the kernel or its callees may run one of these:
-  bool has_strong_loads = false;  // An atomic or volatile load, not counting read-modify-writes.
-  bool has_ordering = false;      // A fence, an acquire or a release.
+  bool has_strong_loads = false;    // An atomic or volatile load, not counting read-modify-writes.
+  bool has_ordering = false;        // A fence, an acquire or a release.
   bool has_movable_stores = false;  // A strong store, or an update whose result is used beside one whose result is not.
   bool has_volatile_data = false;   // A volatile store, or a volatile load that is no signal.
   bool calls_program = false;       // It is a host function of the program's.

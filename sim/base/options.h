@@ -36,9 +36,9 @@ struct WarpName {
 // A departure from the serial policy, made when warp `at` reaches its `step`th visible operation.
 struct Choice {
   enum class Type : uint8_t {
-    switch_to,   // Run `to` instead.
-    stale_load,  // The load looks `age` stores back, or as far as each lane may.
-    split,       // The lanes in the mask `lanes` go first, alone.
+    switch_to,    // Run `to` instead.
+    stale_load,   // The load looks `age` stores back, or as far as each lane may.
+    split,        // The lanes in the mask `lanes` go first, alone.
     early_store,  // The store or update lands before others that ran earlier: at the `age`th place that it may.
   };
   Type type = Type::switch_to;
@@ -73,10 +73,10 @@ struct DeviceShape {
 struct Options {
   Schedule schedule;
   DeviceShape device;
-  bool checks = true;   // Faults and hangs are findings even without.
-  bool strict = false;  // Notes count as findings.
+  bool checks = true;       // Faults and hangs are findings even without.
+  bool strict = false;      // Notes count as findings.
   bool leak_check = false;  // Device memory that is still allocated at the end is a finding.
-  std::string kernels;  // A glob on the demangled name. Other kernels run unchecked. Empty checks all.
+  std::string kernels;      // A glob on the demangled name. Other kernels run unchecked. Empty checks all.
   std::vector<std::string> suppressions;       // One rule each.
   uint64_t max_steps = uint64_t{1} << 32;      // Warp instructions with no thread exiting, before it is a hang.
   uint64_t memory_limit = uint64_t{16} << 30;  // Bytes that the simulator may keep resident.

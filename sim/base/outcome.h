@@ -50,14 +50,14 @@ struct Mutant {
 
 struct Outcome {
   uint64_t launches = 0;
-  uint64_t checked_launches = 0;  // Those that Options::kernels matches.
+  uint64_t checked_launches = 0;    // Those that Options::kernels matches.
   uint64_t instructions = 0;        // By warps.
   Policy policy = Policy::by_seed;  // The one that ran.
   std::vector<Finding> findings;
   std::vector<Finding> notes;
   std::optional<Refusal> refusal;
   std::vector<uint64_t> suppressed;  // How many findings each of Options::suppressions hid.
-  uint64_t library_suppressed = 0;  // And how many the shipped rules did.
+  uint64_t library_suppressed = 0;   // And how many the shipped rules did.
   // Only a launcher knows these, once the program has ended.
   uint64_t work_left = 0;     // Launches that never ended, and failed ones of which nothing was said.
   uint64_t lost_reports = 0;  // Times that a process could not write to the journal.

@@ -19,11 +19,11 @@ struct Site {
   Effect effect = Effect::read;
   Order order = Order::plain;
   Scope scope = Scope::device;
-  uint8_t size = 0;          // Bytes for each lane, up to 32. A vector is one access.
-  bool is_volatile = false;  // Also Order::relaxed.
-  bool polls = false;        // A read that a loop repeats until it gives what the loop waits for.
-  bool reduction = false;    // `red`: its read acquires nothing.
-  bool async = false;        // A half of a cp.async, in flight until its thread waits for it.
+  uint8_t size = 0;           // Bytes for each lane, up to 32. A vector is one access.
+  bool is_volatile = false;   // Also Order::relaxed.
+  bool polls = false;         // A read that a loop repeats until it gives what the loop waits for.
+  bool reduction = false;     // `red`: its read acquires nothing.
+  bool async = false;         // A half of a cp.async, in flight until its thread waits for it.
   bool non_coherent = false;  // ld.global.nc
   bool reaches_host = false;  // It is volatile, or has system scope.
 

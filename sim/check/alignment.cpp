@@ -25,11 +25,13 @@ class AlignmentChecker {
     Finding finding{
         .kind = Kind::misaligned,
         .note = culprit == all.end(),
-        .summary = fmt::format("{}-byte access to a shared variable that is only promised an alignment of {}", needed, own.alignment),
+        .summary = fmt::format("{}-byte access to a shared variable that is only promised an alignment of {}", needed,
+                               own.alignment),
         .locations = {locate(*context.warp, lane, access.step, access.site->effect == Effect::read ? "read" : "write")},
-        .advice = fmt::format("alignas({}) on the variable. {}", needed,
-                              culprit == all.end() ? "It is aligned now only through the sizes of the kernel's others."
-                                                   : fmt::format("It may be placed after one of {} bytes.", culprit->size))};
+        .advice =
+            fmt::format("alignas({}) on the variable. {}", needed,
+                        culprit == all.end() ? "It is aligned now only through the sizes of the kernel's others."
+                                             : fmt::format("It may be placed after one of {} bytes.", culprit->size))};
     describe_memory(finding, access.storage, access.offset(lane));
     context.machine->findings.report(std::move(finding));
   }

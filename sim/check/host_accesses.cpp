@@ -2,7 +2,8 @@
 // of the two writes, the work was queued before it, and the host has not waited for the work.
 //
 // The device runs when it likes, so either may be seen first. The two may also talk through a flag: a word that the
-// host polls, or that the device accesses as volatile or at system scope. All that either did before it is then ordered.
+// host polls, or that the device accesses as volatile or at system scope. All that either did before it is then
+// ordered.
 #include <fmt/format.h>
 
 #include <set>
@@ -49,8 +50,10 @@ class HostAccessChecker {
       for (const auto& rivals : std::span(marks).subspan(access.writes ? 0 : 1)) {
         rivals.each_in(event.offset, end, [&](const DeviceMark& mark, uint64_t begin, uint64_t /*end*/) {
           const StreamOperation& operation = mark.party->operation;
-          if (mark.signals != to_host_ || order::is_over(operation, event.clock) || order::is_over(operation, told_)) return;
-          if (operation.number < event.next && !access.polls) report(*mark.party, access.site, access.writes, event.storage, begin);
+          if (mark.signals != to_host_ || order::is_over(operation, event.clock) || order::is_over(operation, told_))
+            return;
+          if (operation.number < event.next && !access.polls)
+            report(*mark.party, access.site, access.writes, event.storage, begin);
         });
       }
     }
@@ -72,9 +75,11 @@ class HostAccessChecker {
     if (is_polled) ++to_host_;
     const bool awaited = machine_.awaited != nullptr && order::is_over(access.operation, *machine_.awaited);
     if (is_polled || awaited || !access.operation.checked) return;
-    if (!last_ || last_->operation.number != access.operation.number || last_->site != site || last_->writes != writes || !is_by_last(access))
+    if (!last_ || last_->operation.number != access.operation.number || last_->site != site ||
+        last_->writes != writes || !is_by_last(access))
       last_ = std::make_shared<const Party>(access);
-    history.device[access.operation.stream][writes ? 1 : 0].assign(access.offset, access.offset + access.size, {last_, to_host_});
+    history.device[access.operation.stream][writes ? 1 : 0].assign(access.offset, access.offset + access.size,
+                                                                   {last_, to_host_});
   }
 
   // A host function may tell the rest of the program that its stream has come this far.
@@ -89,7 +94,8 @@ class HostAccessChecker {
 
  private:
   bool is_by_last(const GuardedAccess& access) const {
-    return access.site == nullptr || (last_->block == access.thread.block->index && last_->thread / kWarpSize == access.thread.warp);
+    return access.site == nullptr ||
+           (last_->block == access.thread.block->index && last_->thread / kWarpSize == access.thread.warp);
   }
 
   // Returns whether the access writes a word that the host polls.
@@ -116,9 +122,10 @@ class HostAccessChecker {
         .summary = fmt::format("unordered {} by the device and {} by the host of {} memory", device.action(), action,
                                storage.type == MemoryType::managed ? "managed" : "pinned"),
         .locations = {device.locate(), {.action = action, .actor = "the host", .host = host}},
-        .advice = "a wait for the work before the host's access, such as cudaStreamSynchronize() or "
-                  "cudaEventSynchronize(). Launches and asynchronous copies return before they have touched the memory.",
-        .across_operations = true};
+        .advice =
+            "a wait for the work before the host's access, such as cudaStreamSynchronize() or "
+            "cudaEventSynchronize(). Launches and asynchronous copies return before they have touched the memory.",
+        .across_streams = true};
     describe_memory(finding, storage, offset);
     machine_.findings.report(std::move(finding));
   }

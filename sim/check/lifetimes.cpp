@@ -43,8 +43,9 @@ class LifetimeChecker {
     } else {
       finding.summary = fmt::format("{} of stream-ordered memory that may not be allocated yet", party.action());
       finding.locations.push_back({.action = "allocation", .actor = "the host", .host = access.storage.allocated});
-      finding.advice = "an order between the allocation and the use. The memory exists only from its place in the "
-                       "allocating stream or graph, so other streams must wait for an event recorded after it.";
+      finding.advice =
+          "an order between the allocation and the use. The memory exists only from its place in the "
+          "allocating stream or graph, so other streams must wait for an event recorded after it.";
     }
     machine_.findings.report(std::move(finding));
   }

@@ -21,7 +21,9 @@ struct Party {
   }
 
   // Tells it from parties at other lines.
-  uint64_t origin() const { return site != nullptr ? site->id : uint64_t{1} << 32 | static_cast<uint32_t>(operation.host); }
+  uint64_t origin() const {
+    return site != nullptr ? site->id : uint64_t{1} << 32 | static_cast<uint32_t>(operation.host);
+  }
 
   StreamOperation operation;
   const Site* site;

@@ -43,11 +43,13 @@ class SkippedBarrierChecker {
     const Warp& warp = *event.context.warp;
     if (!warp.block->launch->checked || !event.context.launch->code.has_barriers) return;
     attached<Departures>(warp.block->departures)
-        .threads.try_emplace(warp.last_store, warp.index * kWarpSize + first_lane(warp.last_storers & event.path.lanes));
+        .threads.try_emplace(warp.last_store,
+                             warp.index * kWarpSize + first_lane(warp.last_storers & event.path.lanes));
   }
 
   void on(const BlockEnded& event) const {
-    if (const auto& departures = static_cast<Block&>(event.block).departures) static_cast<Departures&>(*departures).threads.clear();
+    if (const auto& departures = static_cast<Block&>(event.block).departures)
+      static_cast<Departures&>(*departures).threads.clear();
   }
 
   void on(const BarrierCompleted& event) {
@@ -57,7 +59,8 @@ class SkippedBarrierChecker {
     const Barrier& barrier = block.barriers[event.barrier];
     if (threads.empty() || barrier.threads != 0 || !barrier_form(*barrier.first).aligned) return;
     for (const auto& [store, thread] : std::exchange(threads, {})) {
-      if (judged_.emplace(barrier.first, store).second && leads_to(*barrier.first, *store)) report(block, barrier, *store, thread);
+      if (judged_.emplace(barrier.first, store).second && leads_to(*barrier.first, *store))
+        report(block, barrier, *store, thread);
     }
   }
 

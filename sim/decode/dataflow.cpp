@@ -39,7 +39,9 @@ ValueSet Dataflow::closure(const std::vector<Value>& values, const Links& links,
   return found;
 }
 
-ValueSet Dataflow::sources(const std::vector<Value>& values) const { return closure(values, definitions_, &Node::inputs); }
+ValueSet Dataflow::sources(const std::vector<Value>& values) const {
+  return closure(values, definitions_, &Node::inputs);
+}
 
 ValueSet Dataflow::derived(const std::vector<Value>& values) const { return closure(values, users_, &Node::outputs); }
 

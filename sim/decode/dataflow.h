@@ -1,12 +1,12 @@
 // Which nodes of a function define and use each value.
 #pragma once
 
+#include <algorithm>
 #include <string_view>
 #include <unordered_set>
 #include <vector>
 
 #include "sim/decode/graph.h"
-#include <algorithm>
 
 namespace simtcheck::sim {
 

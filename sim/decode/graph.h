@@ -18,7 +18,7 @@ struct ValueInfo {
   Width width = Width::word;
   Bank bank = kFrameBank;
   std::optional<uint64_t> literal;
-  bool temporary = false;  // Lives within one statement, so even a guarded write starts it afresh.
+  bool temporary = false;     // Lives within one statement, so even a guarded write starts it afresh.
   bool names_shared = false;  // A literal that is the address of a shared variable, or of part of one.
 };
 

@@ -176,7 +176,8 @@ uint32_t KernelCode::shared_address_of(const ptx::Variable& variable) {
     throw Refused(fmt::format("shared variable {} has {} bytes", variable.name, variable.size));
   if (!shared_index_.contains(&variable))
     static_shared = round_up(static_shared, std::max(variable.alignment, 1U)) + variable.size;
-  return add_shared(&variable, {SharedVariable::Type::fixed, variable.name, static_cast<uint32_t>(variable.size), variable.alignment});
+  return add_shared(&variable, {SharedVariable::Type::fixed, variable.name, static_cast<uint32_t>(variable.size),
+                                variable.alignment});
 }
 
 uint32_t KernelCode::reserved_shared_address() {

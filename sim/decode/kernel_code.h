@@ -17,7 +17,7 @@
 namespace simtcheck::sim {
 
 struct DecodeSettings {
-  bool as_written = false;  // No hoisting or fusing for speed, so that every statement can be counted.
+  bool as_written = false;       // No hoisting or fusing for speed, so that every statement can be counted.
   bool launches_overlap = true;  // Without it, griddepcontrol is left out.
   Binder bind = nullptr;
   std::optional<std::string> mutant;

@@ -172,7 +172,8 @@ bool lower_control(Form& form, Lowering& lowering) {
   } else if (opcode == "griddepcontrol") {
     const bool waits = form.require_one_of({"wait", "launch_dependents"}) == 0;
     if (lowering.kernel().settings().launches_overlap)
-      lowering.add({.flow = waits ? Flow::visible : Flow::compute, .action = waits ? Action::grid_wait : Action::grid_signal});
+      lowering.add(
+          {.flow = waits ? Flow::visible : Flow::compute, .action = waits ? Action::grid_wait : Action::grid_signal});
   } else if (opcode == "setmaxnreg" || opcode == "pmevent") {
     // Registers never run out.
     while (form.take_one_of({"inc", "dec", "sync", "aligned", "u32", "mask"})) {

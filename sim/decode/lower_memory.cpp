@@ -226,8 +226,8 @@ bool lower_memory(Form& form, const ptx::Statement& statement, Lowering& lowerin
     lower_cvta(form, lowering);
   } else if (opcode == "isspacep") {
     lower_isspacep(form, lowering);
-  } else if (opcode == "prefetch" || opcode == "prefetchu" || opcode == "applypriority" ||
-             opcode == "createpolicy" || (opcode == "cp" && statement.has("prefetch"))) {
+  } else if (opcode == "prefetch" || opcode == "prefetchu" || opcode == "applypriority" || opcode == "createpolicy" ||
+             (opcode == "cp" && statement.has("prefetch"))) {
     lower_hint(form, statement, lowering);
   } else {
     return false;

@@ -195,7 +195,8 @@ Value Lowering::literal(uint64_t bits, Type type) {
 
 Value Lowering::address_literal(Space space, uint64_t address, Type type) {
   const Value value = literal(address, type);
-  graph_.values[value.id].names_shared |= space == Space::shared && address >> kSharedStretchBits < kernel_.shared.size();
+  graph_.values[value.id].names_shared |=
+      space == Space::shared && address >> kSharedStretchBits < kernel_.shared.size();
   return value;
 }
 

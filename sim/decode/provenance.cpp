@@ -95,7 +95,8 @@ class Provenance {
   }
 
   bool may_bring_another(const Node& node) const {
-    const auto traced = std::ranges::count_if(node.inputs, [&](Value input) { return origins_[input.id].type != Type::none; });
+    const auto traced =
+        std::ranges::count_if(node.inputs, [&](Value input) { return origins_[input.id].type != Type::none; });
     return !array_offset(node) && (!computes(node) || traced < (opcode_of(node) == "selp" ? 2 : 1));
   }
 

@@ -102,22 +102,22 @@ void mark_reads(const Graph& graph, const Dataflow& flow) {
   }
 }
 
-  // nvcc copies a loop's first test to before the loop.
-  void mark_peeled_polls(const Graph& graph) {
-    std::vector<const Node*> polls;
-    for (const Node& node : graph.nodes) {
-      if (node.action == Action::load && node.site->polls) polls.push_back(&node);
-    }
-    for (const Node& node : graph.nodes) {
-      if (!node.waits || !std::holds_alternative<MemoryForm>(node.form)) continue;
-      const SourceLine& line = node.site->source;
-      node.site->polls |= std::ranges::any_of(polls, [&](const Node* poll) {
-        if (line.file.empty())
-          return poll->inputs.front().id == node.inputs.front().id && poll->immediate == node.immediate;
-        return poll->site->source.line == line.line && poll->site->source.file == line.file;
-      });
-    }
+// nvcc copies a loop's first test to before the loop.
+void mark_peeled_polls(const Graph& graph) {
+  std::vector<const Node*> polls;
+  for (const Node& node : graph.nodes) {
+    if (node.action == Action::load && node.site->polls) polls.push_back(&node);
   }
+  for (const Node& node : graph.nodes) {
+    if (!node.waits || !std::holds_alternative<MemoryForm>(node.form)) continue;
+    const SourceLine& line = node.site->source;
+    node.site->polls |= std::ranges::any_of(polls, [&](const Node* poll) {
+      if (line.file.empty())
+        return poll->inputs.front().id == node.inputs.front().id && poll->immediate == node.immediate;
+      return poll->site->source.line == line.line && poll->site->source.file == line.file;
+    });
+  }
+}
 
 void mark_rewrites(const Graph& graph, const Dataflow& flow) {
   std::multimap<std::pair<uint32_t, uint64_t>, const Node*> loads;

@@ -1,11 +1,11 @@
 // Finds the parts of a compare-and-swap loop: the load that makes its first guess, and accesses that are widened to a
 // word because the hardware has no narrower one.
+#include <map>
+#include <optional>
 #include <set>
 
 #include "sim/decode/dataflow.h"
 #include "sim/decode/passes.h"
-#include <map>
-#include <optional>
 
 namespace simtcheck::sim {
 namespace {
@@ -59,16 +59,16 @@ class Guess {
       return opcode_of(*node) == "setp" && holds_any(results_, node->inputs);
     };
     return results_.contains(predicate) || std::ranges::any_of(flow_.definitions(predicate), [&](const Node* test) {
-             return std::ranges::any_of(test->inputs, [&](Value bound) {
-               return std::ranges::any_of(flow_.users(bound.id), tests_a_result);
-             });
+             return std::ranges::any_of(
+                 test->inputs, [&](Value bound) { return std::ranges::any_of(flow_.users(bound.id), tests_a_result); });
            });
   }
 
   bool visit(State state) {
     const Node& node = *state.node;
     const auto is_it = [&](Value value) { return value.id == state.value; };
-    const bool branches = node.guard && (node.flow == Flow::branch || node.flow == Flow::exit || node.flow == Flow::ret);
+    const bool branches =
+        node.guard && (node.flow == Flow::branch || node.flow == Flow::exit || node.flow == Flow::ret);
     // From here the guess has been found right, or replaced.
     if (branches && state.swapped && results_.contains(node.guard->predicate.id)) return true;
     if (node.guard && is_it(node.guard->predicate) && !(branches && is_tested_again(state.value))) return false;

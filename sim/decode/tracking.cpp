@@ -1,7 +1,7 @@
+#include <algorithm>
 #include <span>
 
 #include "sim/decode/passes.h"
-#include <algorithm>
 
 namespace simtcheck::sim {
 

@@ -33,15 +33,15 @@ struct Block : BlockIdentity {
   uint32_t live_warps = 0;                       // A bit for each.
   uint32_t barriers_used = 0;                    // Likewise.
   uint64_t unrest = 0;                           // Counts the times that a warp turned out not to be spinning.
-  uint32_t place = 0;  // See Occupancy.
-  bool has_waited = false;     // For the kernels that its launch may overlap.
-  bool has_signalled = false;  // That the next launch may start.
-  uint32_t idlers = 0;                         // A bit for each warp that parked for the whole block.
+  uint32_t place = 0;                            // See Occupancy.
+  bool has_waited = false;                       // For the kernels that its launch may overlap.
+  bool has_signalled = false;                    // That the next launch may start.
+  uint32_t idlers = 0;                           // A bit for each warp that parked for the whole block.
   std::vector<std::unique_ptr<Storage>> shared;  // By the kernel's numbering.
   std::vector<Warp> warps;
   std::array<Barrier, kBarriers> barriers;
   std::unique_ptr<Attachment> departures;  // The barrier checker's.
-  Buffer registers;  // The block bank, then each warp's frame.
+  Buffer registers;                        // The block bank, then each warp's frame.
 };
 
 }  // namespace simtcheck::sim

@@ -25,7 +25,9 @@ void require_stack(Context& context, const Step& step, LaneMask lanes, uint64_t 
   const uint64_t room = context.warp->stack ? context.warp->stack->size / kWarpSize : 0;
   if (top > room) {
     throw Refused(fmt::format("a thread needs more than the {} bytes of stack that the simulator has for it. Raising "
-                              "cudaLimitStackSize gives it more", room), step.info->source());
+                              "cudaLimitStackSize gives it more",
+                              room),
+                  step.info->source());
   }
 }
 
@@ -159,7 +161,8 @@ void stack_allocate(const Instruction& instruction, Registers& registers, LaneMa
     const uint64_t begin = round_up(warp.stack_top[lane], instruction.immediate);
     const uint64_t size = std::min(kWindowSize, registers.at<uint64_t>(instruction.slot[1])[lane]);
     const Frame& frame = *context.frame;
-    const uint64_t earlier = warp.stack_top[lane] - std::min(warp.stack_top[lane], frame.stack_base + frame.routine->stack_size);
+    const uint64_t earlier =
+        warp.stack_top[lane] - std::min(warp.stack_top[lane], frame.stack_base + frame.routine->stack_size);
     require_stack(context, step_of(instruction), lane_bit(lane), frame.recursion_bytes + earlier + size, begin + size);
     grow_stack(*context.machine, warp, lane_bit(lane), begin, begin + size);
     registers.at<uint32_t>(instruction.slot[0])[lane] = kStackBegin + begin;

@@ -184,8 +184,9 @@ struct BudgetSpent {
 using Observers =
     Broadcast<OperationStarted, OperationEnded, Settled, DeviceReset, RangeAccess, BlockStarted, BlockEnded, Exited,
               BulkAccess, Fenced, WarpSynced, BarrierSignalled, BarrierCompleted, MbarrierUsed, CopiesCommitted,
-              CopiesAwaited, EarlierWorkAwaited, UnderAligned, GuardedAccess, HostAccessed, KernelQueued, Summing, StepReached, CollectiveRuns, RegisterCopied, Requested, StepAccess,
-              Consumed, CopiedToHost, IllegalAccess, LanesMet, AbsentLanesRead, PathsAtBarriers, BarrierJoined, PathExits,
-              MbarrierChanged, Deadlocked, BudgetSpent>;
+              CopiesAwaited, EarlierWorkAwaited, UnderAligned, GuardedAccess, HostAccessed, KernelQueued, Summing,
+              StepReached, CollectiveRuns, RegisterCopied, Requested, StepAccess, Consumed, CopiedToHost, IllegalAccess,
+              LanesMet, AbsentLanesRead, PathsAtBarriers, BarrierJoined, PathExits, MbarrierChanged, Deadlocked,
+              BudgetSpent>;
 
 }  // namespace simtcheck::sim

@@ -5,14 +5,15 @@
 #include <utility>
 
 #include "sim/exec/calls.h"
+#include "sim/exec/handlers.h"
 #include "sim/exec/machine.h"
 #include "sim/exec/spin.h"
 #include "sim/schedule/dice.h"
-#include "sim/exec/handlers.h"
 
 namespace simtcheck::sim {
 
-Launch::Launch(Kernel& kernel, const LaunchShape& shape, std::vector<std::vector<std::byte>> arguments, const Occupancy::Room& room)
+Launch::Launch(Kernel& kernel, const LaunchShape& shape, std::vector<std::vector<std::byte>> arguments,
+               const Occupancy::Room& room)
     : kernel(kernel),
       code(*kernel.code),
       shape(shape),

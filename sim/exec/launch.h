@@ -7,8 +7,8 @@
 
 #include "sim/decode/kernel_code.h"
 #include "sim/exec/block.h"
-#include "sim/exec/system.h"
 #include "sim/exec/occupancy.h"
+#include "sim/exec/system.h"
 
 namespace simtcheck::sim {
 
@@ -27,7 +27,8 @@ struct Kernel {
 class Launch {
  public:
   // `room` is how much of a multiprocessor each block takes.
-  Launch(Kernel& kernel, const LaunchShape& shape, std::vector<std::vector<std::byte>> arguments, const Occupancy::Room& room);
+  Launch(Kernel& kernel, const LaunchShape& shape, std::vector<std::vector<std::byte>> arguments,
+         const Occupancy::Room& room);
 
   void begin(Context& context, const StreamOperation& operation);
   uint64_t next_block_index() const;
@@ -52,10 +53,10 @@ class Launch {
   const Occupancy::Room room;
   const StreamOperation* operation = nullptr;
   Storage parameters;
-  Storage* grid_barrier = nullptr;  // Of a cooperative launch.
-  bool overlaps_earlier = false;    // Some kernel before it on its stream is not over.
+  Storage* grid_barrier = nullptr;    // Of a cooperative launch.
+  bool overlaps_earlier = false;      // Some kernel before it on its stream is not over.
   bool waited_before_signal = false;  // So the next launch overlaps none of those.
-  bool has_just_signalled = false;  // Its last block has, and the streams have yet to hear.
+  bool has_just_signalled = false;    // Its last block has, and the streams have yet to hear.
 
  private:
   Block& take_block();
@@ -69,7 +70,7 @@ class Launch {
   uint64_t blocks_;
   uint64_t started_ = 0;
   uint64_t signalled_ = 0;
-  uint64_t stack_size_ = 0;  // For each thread.
+  uint64_t stack_size_ = 0;   // For each thread.
   uint64_t first_index_ = 0;  // Blocks start in steps of `index_stride_` from here, modulo their number.
   uint64_t index_stride_ = 1;
   Buffer launch_bank_;

@@ -7,7 +7,9 @@ namespace simtcheck::sim {
 Machine::Machine(const Options& options, FindingSink& findings, GlobalMemory& memory, Linker& linker,
                  Scheduler& scheduler)
     : options(options), findings(findings), memory(memory), linker(linker), scheduler(scheduler), watches(scheduler) {
-  if (options.checks) observers.subscribe(ordering.emplace(options.schedule.version > 1));  // First, so that observers find it up to date.
+  if (options.checks)
+    observers.subscribe(
+        ordering.emplace(options.schedule.version > 1));  // First, so that observers find it up to date.
 }
 
 void Machine::fail(Fault fault, Finding finding) {
@@ -17,8 +19,7 @@ void Machine::fail(Fault fault, Finding finding) {
 
 void Machine::fail(const IllegalAccess& access) {
   observers.emit(access);
-  throw DeviceFault{access.address % access.alignment != 0 ? Fault::misaligned_address
-                                                                        : Fault::illegal_address};
+  throw DeviceFault{access.address % access.alignment != 0 ? Fault::misaligned_address : Fault::illegal_address};
 }
 
 Storage& Machine::allocate_zeroed(uint64_t size) {

@@ -27,7 +27,8 @@ uint32_t warps_that_fit(uint32_t registers) {
 uint32_t blocks_that_fit(const BlockNeeds& needs) {
   constexpr uint32_t kMostThreadsInBlock = 1024;
   if (needs.threads == 0 || needs.threads > kMostThreadsInBlock) return 0;
-  return std::min<uint64_t>({kMostBlocks, warps_that_fit(needs.registers) / warps_of(needs), kSharedBytes / shared_of(needs)});
+  return std::min<uint64_t>(
+      {kMostBlocks, warps_that_fit(needs.registers) / warps_of(needs), kSharedBytes / shared_of(needs)});
 }
 
 Occupancy::Occupancy(const DeviceShape& device, bool pooled)
@@ -38,7 +39,8 @@ Occupancy::Occupancy(const DeviceShape& device, bool pooled)
 
 Occupancy::Room Occupancy::room_for(const BlockNeeds& needs) const {
   if (pooled_) return {kWhole / std::max(blocks_that_fit(needs), 1U)};
-  return {1, warps_of(needs), shared_of(needs), warps_of(needs) * (kWhole / std::max(warps_that_fit(needs.registers), 1U))};
+  return {1, warps_of(needs), shared_of(needs),
+          warps_of(needs) * (kWhole / std::max(warps_that_fit(needs.registers), 1U))};
 }
 
 void Occupancy::take(uint32_t place, const Room& room) {

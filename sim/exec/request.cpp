@@ -1,8 +1,9 @@
 #include "sim/exec/request.h"
 
+#include <cstring>
+
 #include "sim/exec/calls.h"
 #include "sim/exec/scratch.h"
-#include <cstring>
 
 namespace simtcheck::sim {
 namespace {
@@ -30,7 +31,9 @@ uint32_t ScheduledChooser::choose(Ask ask) {
 }
 
 uint32_t ScheduledChooser::choose_age(int /*lane*/, uint32_t allowed) {
-  const auto ask = [&](Scheduler& scheduler, uint64_t step) { return scheduler.stale_age(*context_.warp, step, allowed); };
+  const auto ask = [&](Scheduler& scheduler, uint64_t step) {
+    return scheduler.stale_age(*context_.warp, step, allowed);
+  };
   return std::min(choose(ask), allowed - 1);
 }
 
@@ -40,7 +43,8 @@ bool ScheduledChooser::may_move_stores() const {
 }
 
 uint32_t ScheduledChooser::choose_place(uint32_t places) {
-  return choose([&](Scheduler& scheduler, uint64_t step) { return scheduler.earlier_place(*context_.warp, step, places); });
+  return choose(
+      [&](Scheduler& scheduler, uint64_t step) { return scheduler.earlier_place(*context_.warp, step, places); });
 }
 
 order::Update ScheduledChooser::update_of(int lane) const {
@@ -75,7 +79,8 @@ void MemoryRequest::announce_bytes(int lane, Storage& storage, uint64_t size, ui
   if (machine.ordering) machine.ordering->place(access);
   machine.observers.emit(access);
   if (storage.is_guarded())
-    machine.observers.emit(GuardedAccess{*context.block->launch, storage, offset, size, site.effect, &site, access.thread});
+    machine.observers.emit(
+        GuardedAccess{*context.block->launch, storage, offset, size, site.effect, &site, access.thread});
 }
 
 void MemoryRequest::require_no_change_outside(const Portion& portion, const std::byte* before, const std::byte* after) {

@@ -101,7 +101,8 @@ struct MemoryRequest {
       machine.ordering->place(access, chooser);
     }
     machine.observers.emit(access);
-    if (site.under_aligned || portion.storage->is_guarded()) [[unlikely]] announce_rare(access);
+    if (site.under_aligned || portion.storage->is_guarded()) [[unlikely]]
+      announce_rare(access);
     return access;
   }
 

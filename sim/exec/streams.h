@@ -24,7 +24,9 @@ struct Operation : Task {
 class Streams {
  public:
   explicit Streams(Context& context)
-      : context_(context), machine_(*context.machine), occupancy_(machine_.options.device, machine_.options.schedule.version == 1) {}
+      : context_(context),
+        machine_(*context.machine),
+        occupancy_(machine_.options.device, machine_.options.schedule.version == 1) {}
 
   uint32_t create();
   void destroy(uint32_t stream) { queues_[stream].destroyed = true; }

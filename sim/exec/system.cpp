@@ -60,7 +60,8 @@ struct System::State {
   bool follows_version_1() const { return machine->options.schedule.version == 1; }
 
   BlockNeeds needs_of(Kernel& kernel, uint32_t threads, uint32_t dynamic_shared) {
-    return {threads, uint64_t{dynamic_shared} + code_of(kernel).static_shared, follows_version_1() ? 0 : kernel.registers};
+    return {threads, uint64_t{dynamic_shared} + code_of(kernel).static_shared,
+            follows_version_1() ? 0 : kernel.registers};
   }
 
   KernelCode& code_of(Kernel& kernel) {
@@ -78,7 +79,8 @@ struct System::State {
     return *kernel.code;
   }
 
-  void submit(Stream stream, Call call, std::function<void(const StreamOperation&)> action, bool calls_program = false) {
+  void submit(Stream stream, Call call, std::function<void(const StreamOperation&)> action,
+              bool calls_program = false) {
     auto operation = std::make_unique<Operation>();
     operation->info = {.name = call.function, .host = call.site, .calls_program = calls_program};
     operation->action = std::move(action);
@@ -342,7 +344,8 @@ void System::launch(Stream stream, Kernel& kernel, const LaunchShape& shape,
   }
   ++state_->launches;
   state_->checked_launches += kernel.checked ? 1 : 0;
-  const BlockNeeds needs = state_->needs_of(kernel, shape.block[0] * shape.block[1] * shape.block[2], shape.dynamic_shared);
+  const BlockNeeds needs =
+      state_->needs_of(kernel, shape.block[0] * shape.block[1] * shape.block[2], shape.dynamic_shared);
   LaunchShape granted = shape;
   granted.starts_early = shape.starts_early && !code.waits_first && !state_->follows_version_1();
   auto operation = std::make_unique<Operation>();
@@ -354,9 +357,10 @@ void System::launch(Stream stream, Kernel& kernel, const LaunchShape& shape,
                      .checked = kernel.checked,
                      .has_strong_loads = code.has_strong_loads,
                      .has_ordering = code.has_ordering,
- .has_movable_stores = code.has_movable_stores,
- .has_volatile_data = code.has_volatile_data};
-  operation->launch = std::make_unique<Launch>(kernel, granted, std::move(arguments), state_->streams->occupancy().room_for(needs));
+                     .has_movable_stores = code.has_movable_stores,
+                     .has_volatile_data = code.has_volatile_data};
+  operation->launch =
+      std::make_unique<Launch>(kernel, granted, std::move(arguments), state_->streams->occupancy().room_for(needs));
   state_->submit(stream, std::move(operation));
 }
 
@@ -383,15 +387,16 @@ void System::free(Stream stream, uint64_t address, Call call) {
 }
 
 void System::host_function(Stream stream, std::function<void()> function, Call call, bool is_programs) {
-  state_->submit(stream, call, [this, function = std::move(function)](const StreamOperation&) {
-    function();
-    state_->machine->watches.wake_for_host(state_->memory);
-  }, is_programs);
+  state_->submit(
+      stream, call,
+      [this, function = std::move(function)](const StreamOperation&) {
+        function();
+        state_->machine->watches.wake_for_host(state_->memory);
+      },
+      is_programs);
 }
 
-bool System::synchronize(const Wait& wait, bool may_stall) {
-  return state_->wait(wait, kUnlimited, may_stall);
-}
+bool System::synchronize(const Wait& wait, bool may_stall) { return state_->wait(wait, kUnlimited, may_stall); }
 bool System::query(const Wait& wait) { return state_->wait(wait, kTurnsInSlice, true); }
 
 bool System::advance() {

@@ -166,7 +166,7 @@ class System {
   std::optional<Finding> take_abort();  // See Machine::abort.
   uint64_t queued_launches() const;
   bool is_checked(const Kernel& kernel) const;  // One that has been launched.
-  uint64_t nanoseconds() const;  // Simulated.
+  uint64_t nanoseconds() const;                 // Simulated.
 
  private:
   struct State;

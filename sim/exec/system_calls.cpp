@@ -28,7 +28,8 @@ constexpr uint64_t heap_cost(uint64_t size) { return round_up(std::max<uint64_t>
   const bool traps = fault == Fault::trap;
   context.machine->abort = {
       .kind = Kind::api,
-      .summary = fmt::format("{} ended the launch, and the program never asked what the error was", traps ? "a trap" : "a failed assert"),
+      .summary = fmt::format("{} ended the launch, and the program never asked what the error was",
+                             traps ? "a trap" : "a failed assert"),
       .locations = {locate(*context.warp, first_lane(active), step_of(instruction), traps ? "trap" : "assert")},
       .advice = "The rest of the kernel did not run, nor did any work after it."};
   throw DeviceFault{fault};

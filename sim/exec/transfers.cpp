@@ -23,7 +23,8 @@ Span reach(Machine& machine, const StreamOperation& operation, uint64_t address,
   storage->touch(offset, size, effect == RangeEffect::write);
   machine.observers.emit(RangeAccess{operation, *storage, offset, size, effect});
   if (storage->is_guarded()) {
-    machine.observers.emit(GuardedAccess{operation, *storage, offset, size, effect == RangeEffect::read ? Effect::read : Effect::write});
+    machine.observers.emit(
+        GuardedAccess{operation, *storage, offset, size, effect == RangeEffect::read ? Effect::read : Effect::write});
   }
   if (effect == RangeEffect::write) machine.watches.wake(*storage, offset, size);
   return {storage, offset, storage->data + offset};

@@ -38,8 +38,8 @@ struct Path {
     held,    // It could run, but lets the warp's other lanes go first.
     parked,  // It spins to no effect until memory changes.
     at_collective,
-    at_barrier,  // Waiting for the rest of its warp.
-    arrived,     // Waiting for the other warps.
+    at_barrier,    // Waiting for the rest of its warp.
+    arrived,       // Waiting for the other warps.
     at_grid_wait,  // Waiting for the kernels that its launch overlaps.
   };
 

@@ -3,12 +3,14 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "sim/host/handles.h"
 #include <utility>
+
+#include "sim/host/handles.h"
 
 namespace simtcheck::sim::host {
 
-AccessLog::Snapshot::Snapshot(uint64_t address, uint64_t size, HostSite site) : address(address), site(site), bytes(size) {
+AccessLog::Snapshot::Snapshot(uint64_t address, uint64_t size, HostSite site)
+    : address(address), site(site), bytes(size) {
   const iovec to{bytes.data(), size};
   const iovec from{pointer_to(address), size};
   if (process_vm_readv(getpid(), &to, 1, &from, 1, 0) != static_cast<ssize_t>(size)) bytes.clear();
@@ -18,7 +20,8 @@ void AccessLog::add(const HostAccess& access, uint32_t next) {
   if (!access.writes && access.size == 1 && ++reads_[access.address] > 1) return;
   if (!entries_.empty() && (access.writes || access.size > 1)) {
     HostAccess& last = entries_.back().access;
-    if (last.address + last.size == access.address && last.site == access.site && last.writes == access.writes && entries_.back().next == next) {
+    if (last.address + last.size == access.address && last.site == access.site && last.writes == access.writes &&
+        entries_.back().next == next) {
       last.size += access.size;
       return;
     }
@@ -30,7 +33,8 @@ void AccessLog::add_changes(const Snapshot& before, uint32_t next) {
   const Snapshot now(before.address, before.bytes.size(), before.site);
   if (now.bytes.empty() || now.bytes == before.bytes) return;
   for (size_t i = 0; i < now.bytes.size(); ++i)
-    if (now.bytes[i] != before.bytes[i]) add({.address = now.address + i, .size = 1, .writes = true, .site = now.site}, next);
+    if (now.bytes[i] != before.bytes[i])
+      add({.address = now.address + i, .size = 1, .writes = true, .site = now.site}, next);
 }
 
 void AccessLog::flush(System& system, bool host_is_silent) {

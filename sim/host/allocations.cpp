@@ -1,11 +1,11 @@
 #include "sim/host/allocations.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/host/capture.h"
 #include "sim/host/h100.h"
 #include "sim/host/pools.h"
-#include <utility>
 
 namespace simtcheck::sim::host {
 namespace {
@@ -84,7 +84,8 @@ void free_in_order(const Caller& caller, uint64_t address, Handle stream) {
 
 AllocateWork allocate_for_graph(const Caller& caller, uint64_t size) {
   require(size > 0);
-  const uint64_t address = allocate(caller, MemoryType::device, {.context = &caller.context(), .size = size, .belongs_to_graph = true});
+  const uint64_t address =
+      allocate(caller, MemoryType::device, {.context = &caller.context(), .size = size, .belongs_to_graph = true});
   caller.process.system().require_lifetime(address);
   return {address, size};
 }
@@ -120,7 +121,10 @@ void register_host_memory(const Caller& caller, void* memory, uint64_t size, uns
   const auto next = process.allocations.upper_bound(address);
   require(next == process.allocations.end() || next->first - address >= size, Error::already_registered);
   process.system().adopt(memory, size, caller.call().site);
-  process.allocations[address] = {.context = &caller.context(), .size = size, .host_flags = flags, .type = MemoryType::registered,
+  process.allocations[address] = {.context = &caller.context(),
+                                  .size = size,
+                                  .host_flags = flags,
+                                  .type = MemoryType::registered,
                                   .registered = std::make_shared<HostPointer>(address, size)};
   process.traps.memory_changed();
   process.has_mapped_memory = true;

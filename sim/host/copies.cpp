@@ -97,8 +97,9 @@ void copy(const Caller& caller, CopyWork work, Mode mode, Handle stream) {
   if (work.box.extent.empty()) return;
   const bool waits = !on.capturing && host_waits(work, mode);
   if (!on.capturing && !waits && work.from == Side::pageable) stage(work);
-  const bool may_land_late = work.from == Side::pageable && work.to == Side::device &&
-                             work.box.extent.width * work.box.extent.height * work.box.extent.depth > kLargestPromptUpload;
+  const bool may_land_late =
+      work.from == Side::pageable && work.to == Side::device &&
+      work.box.extent.width * work.box.extent.height * work.box.extent.depth > kLargestPromptUpload;
   const uint32_t earlier = may_land_late ? at(on.clock(), on.queue) : 0;
   on.submit(caller, std::move(work));
   if (!waits) return;

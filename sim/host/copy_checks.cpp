@@ -42,7 +42,9 @@ void keep_host_pointers(Work& work) {
 bool check_copy(Process& process, const CopyWork& copy, const Call& call) {
   Run& run = process.run;
   if (!run.options().checks) return true;
-  const auto location = [&] { return Location{.action = "copy", .actor = std::string(call.function), .host = call.site}; };
+  const auto location = [&] {
+    return Location{.action = "copy", .actor = std::string(call.function), .host = call.site};
+  };
   if (overlaps(copy)) {
     run.report({.kind = Kind::api,
                 .summary = "the source and the destination of a copy overlap",
@@ -51,10 +53,12 @@ bool check_copy(Process& process, const CopyWork& copy, const Call& call) {
   }
   const auto dead = std::ranges::find_if(copy.kept_pointers, [](const auto& pointer) { return pointer->is_dead(); });
   if (dead == copy.kept_pointers.end()) return true;
-  run.report({.kind = Kind::use_after_free,
-              .summary = fmt::format("a graph's copy uses host memory {}", (*dead)->was_freed() ? "that was freed" : "of a function that has returned"),
-              .locations = {location(), {.action = "launch of the graph", .actor = "the host", .host = run.sites().capture()}},
-              .advice = "A graph keeps the address and not the bytes, so the memory must outlive every launch."});
+  run.report(
+      {.kind = Kind::use_after_free,
+       .summary = fmt::format("a graph's copy uses host memory {}",
+                              (*dead)->was_freed() ? "that was freed" : "of a function that has returned"),
+       .locations = {location(), {.action = "launch of the graph", .actor = "the host", .host = run.sites().capture()}},
+       .advice = "A graph keeps the address and not the bytes, so the memory must outlive every launch."});
   return false;
 }
 

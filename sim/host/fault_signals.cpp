@@ -40,8 +40,8 @@ bool take(int signal, const siginfo_t& info, greg_t* registers) {
     return true;
   }
   if (info.si_code != SEGV_ACCERR) return false;
-  const FaultHandler::Next next = handler->on_fault({reinterpret_cast<uint64_t>(info.si_addr),
-      (registers[REG_ERR] & kWriteFault) != 0});
+  const FaultHandler::Next next =
+      handler->on_fault({reinterpret_cast<uint64_t>(info.si_addr), (registers[REG_ERR] & kWriteFault) != 0});
   if (next == FaultHandler::Next::step) registers[REG_EFL] |= kStepFlag;
   return next != FaultHandler::Next::not_ours;
 }

@@ -79,7 +79,8 @@ bool HostPointer::has_returned() const {
   if (!frame_ || thread_ != std::this_thread::get_id()) return false;
   const std::optional<Frame> now = frame_reaching(address_);
   if (!now || now->begin > address_ + kDeepestStack) return false;
-  return now->end != frame_->end || (now->function != frame_->function && now->return_address != frame_->return_address);
+  return now->end != frame_->end ||
+         (now->function != frame_->function && now->return_address != frame_->return_address);
 }
 
 }  // namespace simtcheck::sim::host

@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
+#include <gnu/libc-version.h>
 #include <unistd.h>
 #include <unwind.h>
 
@@ -13,7 +14,6 @@
 
 #include "sim/base/names.h"
 #include "sim/ptx/syntax.h"
-#include <gnu/libc-version.h>
 
 namespace simtcheck::sim::host {
 namespace {
@@ -86,8 +86,8 @@ Frames frames_at(Dwfl_Module* module, Dwarf_Addr address) {
 bool is_glue(const SourceLine& frame) {
   if (frame.function.find("__device_stub_") != std::string::npos) return true;
   if (!frame.file.empty())
-    return ptx::is_toolkit_header(frame.file) || frame.file.ends_with(".stub.c") || frame.file.find("/bits/") != std::string::npos ||
-           frame.file.ends_with("/simtcheck/pool.h");
+    return ptx::is_toolkit_header(frame.file) || frame.file.ends_with(".stub.c") ||
+           frame.file.find("/bits/") != std::string::npos || frame.file.ends_with("/simtcheck/pool.h");
   const std::string name = short_name(frame.function);
   const bool is_wrapper = name.starts_with("cuda") && name != frame.function && std::isupper(name[4]);
   return is_wrapper ||

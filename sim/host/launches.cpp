@@ -17,25 +17,32 @@ bool fits(const Dimensions& sizes, const Dimensions& most) {
   return std::ranges::equal(sizes, most, [](uint32_t size, uint32_t limit) { return size >= 1 && size <= limit; });
 }
 
-void check_shape(const Caller& caller, Function& function, const Dimensions& grid, const Dimensions& block, uint64_t dynamic_shared) {
+void check_shape(const Caller& caller, Function& function, const Dimensions& grid, const Dimensions& block,
+                 uint64_t dynamic_shared) {
   const Error bad_shape = caller.dialect.cuda_12 ? Error::invalid_configuration : Error::invalid_value;
   const auto text = [](const Dimensions& sizes) { return fmt::format("{} x {} x {}", sizes[0], sizes[1], sizes[2]); };
   if (!fits(grid, h100::kLargestGrid))
-    throw Failure{bad_shape, fmt::format("its grid of {} blocks is empty, or larger than {}", text(grid), text(h100::kLargestGrid))};
+    throw Failure{bad_shape, fmt::format("its grid of {} blocks is empty, or larger than {}", text(grid),
+                                         text(h100::kLargestGrid))};
   if (!fits(block, h100::kLargestBlock) || volume(block) > h100::kThreadsPerBlock) {
-    throw Failure{bad_shape, fmt::format("its block of {} threads is empty, or larger than {} or {} in all", text(block),
-                                         text(h100::kLargestBlock), h100::kThreadsPerBlock)};
+    throw Failure{bad_shape, fmt::format("its block of {} threads is empty, or larger than {} or {} in all",
+                                         text(block), text(h100::kLargestBlock), h100::kThreadsPerBlock)};
   }
   if (volume(block) > function.launch_bound() || function.info().function->required_threads.value_or(block) != block)
-    throw Failure{Error::invalid_value, fmt::format("its block of {} threads does not fit its launch bounds", text(block))};
+    throw Failure{Error::invalid_value,
+                  fmt::format("its block of {} threads does not fit its launch bounds", text(block))};
   if (volume(block) > function.max_threads()) {
-    throw Failure{Error::launch_out_of_resources,
-                  fmt::format("with {} registers each, a block holds {} threads and not {}. __launch_bounds__ makes it use fewer",
-                              function.registers(), function.max_threads(), volume(block))};
+    throw Failure{
+        Error::launch_out_of_resources,
+        fmt::format("with {} registers each, a block holds {} threads and not {}. __launch_bounds__ makes it use fewer",
+                    function.registers(), function.max_threads(), volume(block))};
   }
   if (dynamic_shared > function.dynamic_shared_limit()) {
-    throw Failure{Error::invalid_value, fmt::format("it asks for {} bytes of dynamic shared memory, and may have {} unless cudaFuncSetAttribute allows more",
-                                                    dynamic_shared, function.dynamic_shared_limit())};
+    throw Failure{
+        Error::invalid_value,
+        fmt::format(
+            "it asks for {} bytes of dynamic shared memory, and may have {} unless cudaFuncSetAttribute allows more",
+            dynamic_shared, function.dynamic_shared_limit())};
   }
 }
 

@@ -16,7 +16,8 @@ void UnseenErrors::add_launch(const Caller& caller, const Failure& failure, std:
       site, Finding{.kind = Kind::api,
                     .summary = fmt::format("a launch failed with {}, and the program never saw the error", error_name),
                     .locations = {{.action = "launch", .actor = "the host", .host = site}},
-                    .advice = fmt::format("The kernel did not run{}{}. {}", failure.why.empty() ? "" : ": ", failure.why, advice)});
+                    .advice = fmt::format("The kernel did not run{}{}. {}", failure.why.empty() ? "" : ": ",
+                                          failure.why, advice)});
 }
 
 std::vector<Finding> UnseenErrors::findings() const {

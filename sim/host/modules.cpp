@@ -7,9 +7,9 @@
 #include <fstream>
 #include <utility>
 
+#include "sim/base/lanes.h"
 #include "sim/base/names.h"
 #include "sim/base/refused.h"
-#include "sim/base/lanes.h"
 #include "sim/binary/cubin.h"
 #include "sim/binary/fatbin.h"
 #include "sim/exec/occupancy.h"
@@ -44,7 +44,8 @@ Kernel& Function::kernel() {
   System& system = library->run.system();
   loaded = system.find_kernel(library->program(name), name);
   if (!loaded) throw Refused(fmt::format("the program's PTX has no kernel {}", demangle(name)));
-  if (const auto found = library->registers.find(name); found != library->registers.end()) system.set_registers(*loaded, found->second);
+  if (const auto found = library->registers.find(name); found != library->registers.end())
+    system.set_registers(*loaded, found->second);
   return *loaded;
 }
 

@@ -3,10 +3,10 @@
 #include <atomic>
 #include <cerrno>
 #include <mutex>
+#include <utility>
 
 #include "sim/host/process.h"
 #include "sim/memory/address_map.h"
-#include <utility>
 
 namespace simtcheck::sim::host {
 namespace {
@@ -162,7 +162,9 @@ PageTraps::Loan::Loan(uint64_t address, uint64_t size, bool writes) {
     ++traps->openings_;
   }
   size = std::min(size, allocation->address + allocation->size - address);
-  if (size != 0) traps->log_.add({.address = address, .size = size, .writes = writes, .site = process.run.sites().capture()}, traps->next_);
+  if (size != 0)
+    traps->log_.add({.address = address, .size = size, .writes = writes, .site = process.run.sites().capture()},
+                    traps->next_);
 }
 
 PageTraps::Loan::~Loan() {

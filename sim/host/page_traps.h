@@ -59,11 +59,11 @@ class PageTraps final : FaultHandler {
   Process& process_;
   AccessLog log_;
   std::map<uint64_t, Pages> closed_;  // By the allocation's address.
-  std::set<uint64_t> breached_;  // Those of them with a page that was left open.
+  std::set<uint64_t> breached_;       // Those of them with a page that was left open.
   std::multiset<uint64_t> lent_;
   std::vector<AccessLog::Snapshot> open_pages_;
   std::vector<AccessLog::Snapshot> shared_pages_;
-  uint32_t next_ = 0;        // The first operation that was not queued when the last call ended.
+  uint32_t next_ = 0;      // The first operation that was not queued when the last call ended.
   uint64_t openings_ = 1;  // Counts the times that whole allocations were opened.
   uint64_t steps_left_ = kMostSteps;
   uint64_t closings_left_ = kMostClosings;

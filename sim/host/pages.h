@@ -13,7 +13,9 @@ namespace simtcheck::sim::host {
 struct Pages {
   static constexpr uint64_t kSize = 4096;
 
-  static Pages round(uint64_t address, uint64_t size) { return {address / kSize * kSize, (address + size + kSize - 1) / kSize * kSize}; }
+  static Pages round(uint64_t address, uint64_t size) {
+    return {address / kSize * kSize, (address + size + kSize - 1) / kSize * kSize};
+  }
   static Pages within(uint64_t address, uint64_t size) {
     const uint64_t begin = (address + kSize - 1) / kSize * kSize;
     return {begin, std::max(begin, (address + size) / kSize * kSize)};

@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <utility>
 
 #include "sim/check/checks.h"
 #include "sim/text/text.h"
-#include <utility>
 
 namespace simtcheck::sim::host {
 namespace {
@@ -48,7 +48,7 @@ void Run::begin(const Options& options) {
 
 Outcome Run::outcome(std::vector<Finding> loose_ends) {
   Outcome whole = outcome_;
-  for (FindingLog log = loose_ends.empty() ? FindingLog() : log_; Finding& finding : loose_ends) {
+  for (FindingLog log = loose_ends.empty() ? FindingLog() : log_; Finding & finding : loose_ends) {
     resolve(finding);
     log.file(std::move(finding), whole);
   }

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 
 #include "sim/exec/system.h"
-#include <mutex>
 
 namespace simtcheck::sim::host {
 

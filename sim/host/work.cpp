@@ -49,7 +49,6 @@ struct Enqueue {
     system.begin_lifetime(queue, allocation.address, call);
   }
 
-  
   void operator()(FreeWork& free) const {
     set_live(process, free.address, false);
     system.end_lifetime(queue, free.address, call);

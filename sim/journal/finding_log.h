@@ -2,11 +2,11 @@
 
 #include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "sim/base/outcome.h"
 #include "sim/journal/suppressions.h"
-#include <tuple>
 
 namespace simtcheck::sim {
 

@@ -29,14 +29,15 @@ Suppression::Suppression(const std::string& rule) {
   std::string kind;
   std::string by;
   std::getline(words >> kind >> by >> std::ws, glob_);
-  if (glob_.empty() || (by != "file" && by != "function" && by != "line" && by != "library"))
-    throw std::invalid_argument("expected 'KIND file GLOB', 'KIND function GLOB', 'KIND line FILE:NUMBER' or 'KIND library GLOB'");
+  if (glob_.empty() || (by != "file" && by != "function" && by != "line" && by != "variable" && by != "library"))
+    throw std::invalid_argument(
+        "expected 'KIND file GLOB', 'KIND function GLOB', 'KIND line FILE:NUMBER', 'KIND variable GLOB' or 'KIND "
+        "library GLOB'");
   kind_ = named<Kind>(kind);
   if (!kind_ && kind != "*")
     throw std::invalid_argument(fmt::format("'{}' is not * or one of {}", kind, fmt::join(spellings(Kind{}), ", ")));
-  by_function_ = by == "function";
-  by_library_ = by == "library";
-  if (by_library_ && (glob_.ends_with(" shared") || glob_.ends_with(" global"))) {
+  by_ = by == "function" ? By::function : by == "variable" ? By::variable : by == "library" ? By::library : By::place;
+  if (by_ == By::library && (glob_.ends_with(" shared") || glob_.ends_with(" global"))) {
     in_shared_memory_ = glob_.ends_with(" shared");
     glob_.resize(glob_.rfind(' '));
   }
@@ -51,21 +52,24 @@ Suppression::Suppression(const std::string& rule) {
 
 bool Suppression::matches(const Location& location) const {
   const auto named_so = [&](const std::string& function) { return !function.empty() && name_matches(glob_, function); };
-  if (by_function_) return named_so(location.source.function) || named_so(location.kernel);
+  if (by_ == By::function) return named_so(location.source.function) || named_so(location.kernel);
   return (line_ == 0 || line_ == location.source.line) && path_matches(glob_, location.source.file);
 }
 
 // Without line information, only the kernel's name tells whose code it is.
 bool Suppression::is_in_library(const Location& location) const {
   if (location.source.file.empty()) return !location.kernel.empty() && name_matches(glob_, location.kernel);
-  return std::ranges::any_of(location.source.library_files,
+  return path_matches(glob_, location.source.file) ||
+         std::ranges::any_of(location.source.library_files,
                              [&](std::string_view file) { return path_matches(glob_, std::string(file)); });
 }
 
 bool Suppression::matches(const Finding& finding) const {
   if (kind_.value_or(finding.kind) != finding.kind || finding.locations.empty()) return false;
-  if (!by_library_) return std::ranges::any_of(finding.locations, [&](const Location& at) { return matches(at); });
-  if (finding.across_operations || in_shared_memory_ == !finding.in_shared_memory) return false;
+  if (by_ == By::variable) return !finding.variable.empty() && name_matches(glob_, finding.variable);
+  if (by_ != By::library)
+    return std::ranges::any_of(finding.locations, [&](const Location& at) { return matches(at); });
+  if (finding.across_streams || in_shared_memory_ == !finding.in_shared_memory) return false;
   // What a library has read may go on to the program's own functor.
   if (finding.kind == Kind::uninitialized) return is_in_library(finding.locations.front());
   return std::ranges::all_of(finding.locations, [&](const Location& at) { return is_in_library(at); });

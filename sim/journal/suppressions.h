@@ -1,5 +1,5 @@
-// Rules that hide findings: `KIND file GLOB`, `KIND function GLOB`, `KIND line GLOB:NUMBER` or
-// `KIND library GLOB [shared|global]`. KIND may be `*`.
+// Rules that hide findings: `KIND file GLOB`, `KIND function GLOB`, `KIND line GLOB:NUMBER`,
+// `KIND variable GLOB` or `KIND library GLOB [shared|global]`. KIND may be `*`.
 #pragma once
 
 #include <optional>
@@ -18,12 +18,13 @@ class Suppression {
   bool matches(const Finding& finding) const;
 
  private:
+  enum class By : uint8_t { place, function, variable, library };
+
   bool matches(const Location& location) const;
   bool is_in_library(const Location& location) const;
 
   std::optional<Kind> kind_;
-  bool by_function_ = false;
-  bool by_library_ = false;
+  By by_ = By::place;
   std::optional<bool> in_shared_memory_;
   std::string glob_;
   uint32_t line_ = 0;  // 0 for the whole file.

@@ -1,9 +1,9 @@
 #include "sim/memory/storage.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "sim/memory/address_map.h"
-#include <cstring>
 
 namespace simtcheck::sim {
 

@@ -3,15 +3,15 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
+#include "sim/base/operation.h"
 #include "sim/memory/buffer.h"
 #include "sim/memory/defined_bytes.h"
 #include "sim/memory/garbage.h"
 #include "sim/memory/pool_blocks.h"
 #include "sim/memory/region.h"
-#include "sim/base/operation.h"
-#include <optional>
 
 namespace simtcheck::sim {
 

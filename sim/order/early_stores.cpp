@@ -5,10 +5,10 @@
 // results nobody has seen, which are then made again on top of it.
 #include <algorithm>
 #include <cstring>
+#include <span>
 
 #include "sim/order/lane_access.h"
 #include "sim/order/memory_model.h"
-#include <span>
 
 namespace simtcheck::sim::order {
 namespace {
@@ -42,7 +42,8 @@ bool MemoryModel::may_pass_blind(const Storing& storing, int lane, const Store& 
 }
 
 // The indices of the stores that it may go just before, latest first.
-std::vector<size_t> MemoryModel::earlier_places(const Storing& storing, int lane, const AtomicLocation& location) const {
+std::vector<size_t> MemoryModel::earlier_places(const Storing& storing, int lane,
+                                                const AtomicLocation& location) const {
   const bool updates = storing.access.site->effect == Effect::update;
   const std::vector<Store>& stores = location.stores;
   std::vector<size_t> places;

@@ -35,8 +35,8 @@ struct Store {
   BlockId block = 0;
   bool released_to_block_only = false;
   bool has_reader = false;
-  bool has_follower = false;  // An update read it, and was overwritten before anyone saw the result.
-  Update blind;               // Set if it is an update whose result is unused, so that it can be made again.
+  bool has_follower = false;     // An update read it, and was overwritten before anyone saw the result.
+  Update blind;                  // Set if it is an update whose result is unused, so that it can be made again.
   std::vector<Stamp> witnesses;  // Its writer and readers. What comes after one cannot read an older store.
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+
 #include "sim/order/lane_access.h"
 
 namespace simtcheck::sim::order {

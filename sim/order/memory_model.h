@@ -56,8 +56,7 @@ class MemoryModel {
   LaneMask load_from(AtomicLocation& location, const WarpAccess& access, BlockOrder& block, LaneMask lanes, View& news,
                      Chooser& chooser);
   bool warp_saw(const Store& store, const BlockOrder& block, uint32_t warp) const;
-  void take(const AtomicLocation& location, Store& store, const WarpAccess& access, BlockOrder& block,
-            LaneMask lanes);
+  void take(const AtomicLocation& location, Store& store, const WarpAccess& access, BlockOrder& block, LaneMask lanes);
   void store_lane(const Storing& storing, int lane);
   void append(const Storing& storing, int lane, AtomicLocation& location);
   void publish(const Storing& storing, AtomicLocation& location, Release release);
@@ -69,7 +68,7 @@ class MemoryModel {
   bool store_early(const Storing& storing, int lane, AtomicLocation& location);
 
   const Timeline& timeline_;
-  const bool moves_stores_;  // False for schedules of version 1.
+  const bool moves_stores_;      // False for schedules of version 1.
   Position last_departure_ = 0;  // When a load was last stale, or a store early.
   View seen_by_all_;             // What stores that landed early have released.
   Position position_ = 0;

@@ -40,9 +40,9 @@ void Ordering::follow_stores(WarpAccess& access, BlockOrder& block, Chooser& cho
 
 void Ordering::place(BulkAccess& access) {
   BlockOrder& block = block_of(access.thread);
-  const Agent agent = !access.site->async ? static_cast<Agent>(access.thread.warp)
+  const Agent agent = !access.site->async    ? static_cast<Agent>(access.thread.warp)
                       : access.mbarrier != 0 ? block.mbarrier_agent(access.mbarrier, access.thread.warp)
-                                           : copy_agent(access.thread, access.in_bulk);
+                                             : copy_agent(access.thread, access.in_bulk);
   access.stamp = {block.id(), block.now(), access.thread.lanes, agent};
 }
 

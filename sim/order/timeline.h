@@ -27,9 +27,7 @@ struct Operation {
   BlockId gate = kNoBlock;
 
   bool owns(BlockId block) const { return block >= first_block && block < end_block; }
-  bool follows(const Operation& other) const {
-    return is_over(other.info, info.after);
-  }
+  bool follows(const Operation& other) const { return is_over(other.info, info.after); }
 };
 
 class Timeline {

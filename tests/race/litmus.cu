@@ -3,7 +3,8 @@
 //   litmus [ROUNDS [COPIES]]
 //
 // A line is the test, its scope, then each outcome with its count. An outcome is the values that were loaded, in the
-// order that they stand in the test. Every access is atomic, so none of the tests has a race.
+// order that they stand in the test, and for some tests then the final values of x and y. Every access is atomic, so
+// none of the tests has a race.
 #include <cstdio>
 #include <cstdlib>
 #include <map>
@@ -53,6 +54,11 @@ struct Atomics {
   static __device__ int add(int& at, int amount) {
     int value;
     LITMUS_SCOPED("atom.relaxed", ".add.s32 %0, [%1], %2;", : "=r"(value) : "l"(&at), "r"(amount) : "memory")
+    return value;
+  }
+  static __device__ int exchange(int& at, int fresh) {
+    int value;
+    LITMUS_SCOPED("atom.relaxed", ".exch.b32 %0, [%1], %2;", : "=r"(value) : "l"(&at), "r"(fresh) : "memory")
     return value;
   }
   static __device__ void fence() { LITMUS_SCOPED("fence.acq_rel", ";", ::: "memory") }
@@ -205,6 +211,80 @@ struct ReleaseSequence {
   }
 };
 
+// Two threads write both variables, in opposite orders.
+template <Scope S, Gap G>
+struct TwoPlusTwoWrites {
+  static constexpr int roles = 2, results = 0, finals = 2;
+  static __device__ void run(int role, Cell& c, int*) {
+    Atomics<S>::store(role == 0 ? c.x : c.y, 1);
+    gap<S, G>();
+    Atomics<S>::store(role == 0 ? c.y : c.x, 2);
+  }
+};
+
+// The test called S: a thread sees the flag, and then writes over the message.
+template <Scope S, Gap Writer, Gap Reader>
+struct StoreAfterFlag {
+  static constexpr int roles = 2, results = 1, finals = 1;
+  static __device__ void run(int role, Cell& c, int* r) {
+    using A = Atomics<S>;
+    if (role == 0) {
+      A::store(c.x, 2);
+      gap<S, Writer>();
+      A::store(c.y, 1);
+    } else {
+      const int flag = A::load(c.y);
+      gap<S, Reader>();
+      A::store(c.x, 1);
+      r[0] = flag;
+    }
+  }
+};
+
+// A sum and a ticket.
+template <Scope S, Gap G>
+struct MessageByUpdates {
+  static constexpr int roles = 2, results = 2, finals = 1;
+  static __device__ void run(int role, Cell& c, int* r) {
+    using A = Atomics<S>;
+    if (role == 0) {
+      A::add(c.x, 1);
+      gap<S, G>();
+      A::add(c.y, 1);
+    } else {
+      const int flag = A::add(c.y, 2);
+      gap<S, G>();
+      r[1] = A::exchange(c.x, 2);
+      r[0] = flag;
+    }
+  }
+};
+
+template <Scope S, Gap G>
+struct BufferingByUpdates {
+  static constexpr int roles = 2, results = 2;
+  static __device__ void run(int role, Cell& c, int* r) {
+    Atomics<S>::add(role == 0 ? c.x : c.y, 1);
+    gap<S, G>();
+    r[role] = Atomics<S>::add(role == 0 ? c.y : c.x, 2);
+  }
+};
+
+// Wherever the store lands, it is not in the middle of an update.
+template <Scope S>
+struct Atomicity {
+  static constexpr int roles = 3, results = 2, finals = 1;
+  static __device__ void run(int role, Cell& c, int* r) {
+    if (role == 2) return Atomics<S>::store(c.x, 4);
+    r[role] = Atomics<S>::add(c.x, role + 1);
+  }
+};
+
+template <class Test>
+constexpr int kFinals = 0;
+template <class Test>
+requires(Test::finals > 0) constexpr int kFinals<Test> = Test::finals;
+
 // Each role is one lane of its own warp: in the copy's block at block scope, else in a block of its own.
 template <Scope S, class Test>
 __global__ void run_copies(Cell* cells, unsigned round) {
@@ -247,6 +327,7 @@ struct Runner {
       for (const Cell& cell : cells) {
         std::string outcome;
         for (int i = 0; i < Test::results; ++i) outcome += static_cast<char>('0' + cell.result[i]);
+        for (int i = 0; i < kFinals<Test>; ++i) outcome += static_cast<char>('0' + (i == 0 ? cell.x : cell.y));
         ++counts[outcome];
       }
     }
@@ -279,6 +360,18 @@ struct Runner {
     run<S, WriteCoherence<S>>("write-coherence");
     run<S, ReleaseSequence<S, true>>("release-sequence");
     run<S, ReleaseSequence<S, false>>("release-sequence+store");
+    run<S, TwoPlusTwoWrites<S, nothing>>("2+2w");
+    run<S, TwoPlusTwoWrites<S, fence>>("2+2w+fences");
+    run<S, TwoPlusTwoWrites<S, fence_sc>>("2+2w+sc-fences");
+    run<S, StoreAfterFlag<S, nothing, nothing>>("s");
+    run<S, StoreAfterFlag<S, fence, nothing>>("s+writer-fence");
+    run<S, StoreAfterFlag<S, fence, fence>>("s+fences");
+    run<S, StoreAfterFlag<S, block_fence_sc, block_fence_sc>>("s+block-fences");
+    run<S, MessageByUpdates<S, nothing>>("message-by-updates");
+    run<S, MessageByUpdates<S, fence>>("message-by-updates+fences");
+    run<S, BufferingByUpdates<S, nothing>>("buffering-by-updates");
+    run<S, BufferingByUpdates<S, fence_sc>>("buffering-by-updates+sc-fences");
+    run<S, Atomicity<S>>("atomicity");
   }
 };
 

@@ -165,7 +165,31 @@ __global__ void neighbouring_bytes(State* s) {
   if (threadIdx.x == 0) bytes[Fixed ? blockIdx.x : blockIdx.x / 2] = static_cast<char>(blockIdx.x + 1);  // BUG
 }
 
-// ---- Notes ----
+// ---- Notes, and what only looks like one ----
+
+template <bool Fixed>
+__global__ void equal_stores(State* s) {
+  if (Fixed ? global_thread() == 0 : s->in[threadIdx.x] > 9) s->flag = 1;  // BUG
+}
+
+// The neighbour's pair is loaded whole, and only its first half is used.
+template <bool Fixed>
+__global__ void unused_field(State* s) {
+  int2* pairs = reinterpret_cast<int2*>(s->data);
+  if (blockIdx.x != 0) return;
+  pairs[threadIdx.x].y = 1;  // BUG
+  if (Fixed) __syncthreads();
+  int first = 0, second = 0;
+  asm volatile("ld.v2.b32 {%0, %1}, [%2];" : "=r"(first), "=r"(second) : "l"(&pairs[threadIdx.x ^ 32]));  // BUG
+  s->out[threadIdx.x] = first;
+}
+
+template <bool Fixed>
+__global__ void volatile_progress(State* s) {
+  volatile int* progress = &s->count;
+  if (global_thread() == 0) *progress = 50;                                                        // BUG
+  if (global_thread() == kThreads) s->out[0] = Fixed ? atomicAdd(&s->count, 0) == 50 : *progress;  // BUG
+}
 
 template <bool Fixed>
 __global__ void same_value(State* s) {
@@ -454,6 +478,9 @@ constexpr Pattern kPatterns[] = {
     {"read_the_total", launch<read_the_total<false>>, launch<read_the_total<true>>},
     {"neighbouring_bytes", launch<neighbouring_bytes<false>>, launch<neighbouring_bytes<true>>},
     {"same_value", launch<same_value<false>>, launch<same_value<true>>},
+    {"equal_stores", launch<equal_stores<false>>, launch<equal_stores<true>>},
+    {"unused_field", launch<unused_field<false>>, launch<unused_field<true>>},
+    {"volatile_progress", launch<volatile_progress<false>>, launch<volatile_progress<true>>},
     {"closed_read", launch<shift_in_place<true, false>>, launch<shift_in_place<true, true>>},
     {"open_read", launch<shift_in_place<false, false>>, launch<shift_in_place<true, true>>},
     {"unread_spare_slot", launch<spare_slot<true, false>>, launch<spare_slot<false, false>>},

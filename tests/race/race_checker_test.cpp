@@ -15,9 +15,11 @@ int main() {
     const simtcheck::sim::TraceResult result = simtcheck::sim::compare_checkers(mix, steps);
     if (!result.disagreement.empty()) RC_FAIL(result.disagreement);
     total.quiet_steps += result.quiet_steps;
+    total.noted_steps += result.noted_steps;
     total.races += result.races;
     total.stale_loads += result.stale_loads;
   });
-  std::printf("%d race-free steps, %d races, %d stale loads\n", total.quiet_steps, total.races, total.stale_loads);
-  return agree && total.races > 0 && total.stale_loads > 0 ? 0 : 1;
+  std::printf("%d steps with no finding, %d of them with notes, %d races, %d stale loads\n", total.quiet_steps,
+              total.noted_steps, total.races, total.stale_loads);
+  return agree && total.noted_steps > 0 && total.races > 0 && total.stale_loads > 0 ? 0 : 1;
 }

@@ -230,16 +230,39 @@ bool ReferenceChecker::conflict(const Access& a, const Access& b, bool shared) {
   return shared && a.warp == b.warp && a.writes != b.writes && trades(*a.strong) && trades(*b.strong);
 }
 
+void ReferenceChecker::follow_clash(const Place& place, const Access& access, const Clock& known) {
+  const auto found = clashes_.find(place);
+  if (found == clashes_.end()) return;
+  std::vector<Event>& stores = found->second;
+  if (!access.is_store) {
+    reads_a_clash |= !stores.empty();
+    reads_where_one_was = true;
+  } else if (std::all_of(stores.begin(), stores.end(), [&](Event store) { return known.after(store); })) {
+    stores.clear();
+  }
+}
+
+void ReferenceChecker::judge(const Place& place, const Access& old, const Access& access) {
+  const bool both_store = old.is_store && access.is_store;
+  const bool may_clash = both_store && old.strong == nullptr && access.strong == nullptr && std::get<1>(place) != 0;
+  if ((both_store && access.repeats) || may_clash) {
+    noted.insert(old.label);
+    if (!access.repeats) clashes_[place].insert(clashes_[place].end(), {old.event, access.event});
+    return;
+  }
+  if (old.overwritten_by == 0) rivals.insert(old.label);
+  if (old.overwritten_by == access.label) optional_rivals.insert(old.label);
+}
+
 void ReferenceChecker::touch(Place place, uint64_t size, const Access& access, const Clock& known) {
   const bool shared = std::get<1>(place) != 0;
   const auto is_known = [&](Event event) { return known.after(event); };
   for (uint64_t i = 0; i < size; ++i, ++std::get<2>(place)) {
+    follow_clash(place, access, known);
     std::vector<Access>& earlier = accesses_[place];
     for (const Access& old : earlier) {
       const bool ordered = is_known(old.event) || std::any_of(old.observers.begin(), old.observers.end(), is_known);
-      if (ordered || !conflict(old, access, shared)) continue;
-      if (old.overwritten_by == 0) rivals.insert(old.label);
-      if (old.overwritten_by == access.label) optional_rivals.insert(old.label);
+      if (!ordered && conflict(old, access, shared)) judge(place, old, access);
     }
     // Coherence orders an overwritten strong store before whatever comes after the store that replaced it.
     for (Access& old : earlier) {
@@ -264,7 +287,13 @@ void ReferenceChecker::access_lane(const WarpAccess& access, int lane, Thread& t
   const Event event = next(site.async ? thread.copier : thread.actor);
   if (site.async) thread.last_copy = event;
   Access record{event, site.source.line, site.effect != Effect::read, nullptr, thread.block, thread.warp};
+  record.is_store = site.effect == Effect::write;
   if (site.order == Order::plain) {
+    if (record.is_store && access.values != nullptr) {
+      const std::byte* stored = access.values + size_t{site.size} * lane;
+      record.repeats = std::memcmp(&memory[offset], stored, site.size) == 0;
+      std::memcpy(&memory[offset], stored, site.size);
+    }
     if (!site.async) thread.known.join(event);
     return touch(place, site.size, record, thread.known);
   }

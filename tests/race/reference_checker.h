@@ -1,5 +1,6 @@
 // The race rule of docs/races.md with a flat vector clock for each thread and a full list of accesses for each byte.
-// It shares no code with the fast checker. Strong accesses must be 4 bytes wide, and stores must not repeat old values.
+// It shares no code with the fast checker. Strong accesses must be 4 bytes wide, and strong stores must not repeat old
+// values. Volatile words must be signals.
 #pragma once
 
 #include <array>
@@ -20,6 +21,11 @@ class ReferenceChecker {
   std::set<uint32_t> rivals;
   // The same for strong stores that this very instruction overwrites. A report is right, but not required.
   std::set<uint32_t> optional_rivals;
+  // The same for races that no order can make a difference to, so far.
+  std::set<uint32_t> noted;
+  // A read of shared bytes on which two stores clashed must be a finding, unless a store after both came between.
+  bool reads_a_clash = false;
+  bool reads_where_one_was = false;
   bool saw_forbidden_load = false;
 
   void on(const OperationStarted& event);
@@ -96,6 +102,8 @@ class ReferenceChecker {
     uint32_t warp = 0;
     std::vector<Event> observers;
     uint32_t overwritten_by = 0;  // A label.
+    bool is_store = false;        // By a thread, and no update.
+    bool repeats = false;         // It stores what memory held.
   };
   struct Store {
     uint32_t value = 0;
@@ -108,6 +116,8 @@ class ReferenceChecker {
   std::vector<Thread*> threads_of(const Threads& threads);
   static void meet(const std::vector<Thread*>& threads, Knowledge all);
   Event next(uint32_t actor);
+  void follow_clash(const Place& place, const Access& access, const Clock& known);
+  void judge(const Place& place, const Access& old, const Access& access);
   void touch(Place place, uint64_t size, const Access& access, const Clock& known);
   void access_lane(const WarpAccess& access, int lane, Thread& thread, std::vector<std::byte>& memory);
   bool load(Thread& thread, const Site& site, const Place& place, uint32_t value, Event event);
@@ -119,6 +129,7 @@ class ReferenceChecker {
   std::map<const BlockIdentity*, Block> blocks_;
   std::map<Place, std::vector<Access>> accesses_;
   std::map<Place, std::vector<Store>> stores_;
+  std::map<Place, std::vector<Event>> clashes_;  // Empty once a store has ended one.
 };
 
 }  // namespace simtcheck::sim

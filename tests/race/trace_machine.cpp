@@ -50,7 +50,7 @@ struct Memory {
   Region region;
 };
 
-class Machine final : FindingSink, order::StaleChooser {
+class Machine final : FindingSink, order::Chooser {
  public:
   explicit Machine(uint64_t mix) : dice_(mix) {
     // Leaving out some kinds of event makes long chains of the others likely.
@@ -61,6 +61,7 @@ class Machine final : FindingSink, order::StaleChooser {
     shared_odds_ = dice_.pick({0U, 0U, 2U, 4U});
     narrow_odds_ = dice_.pick({0U, 0U, 1U, 3U});
     lone_odds_ = dice_.pick({1U, 2U, 4U});
+    repeats_one_in_ = dice_.pick({2U, 8U});
     for (uint32_t i = 0; i < kStreams * kMostBlocks; ++i) shared_.emplace_back(ptx::Space::shared);
   }
 
@@ -68,6 +69,10 @@ class Machine final : FindingSink, order::StaleChooser {
     if (seed == kGiveUp) return agenda_.clear();
     dice_ = Dice(seed);
     ++label_;
+    noted_.clear();
+    reference_.noted.clear();
+    reference_.optional_rivals.clear();
+    reference_.reads_where_one_was = false;
     if (!agenda_.empty() && dice_.one_in(8)) agenda_.pop_front();
     if (agenda_.empty()) {
       change_threads();
@@ -78,7 +83,8 @@ class Machine final : FindingSink, order::StaleChooser {
     (this->*next)();
   }
 
-  bool raced() const { return !reference_.rivals.empty() || !reported_.empty(); }
+  bool raced() const { return !reference_.rivals.empty() || reference_.reads_a_clash || !reported_.empty(); }
+  bool has_notes() const { return !noted_.empty(); }
 
   std::string disagreement() const {
     std::string problem;
@@ -87,7 +93,13 @@ class Machine final : FindingSink, order::StaleChooser {
       problem = fmt::format("missed a race with {}", fmt::join(reference_.rivals, ", "));
     for (const uint32_t label : reported_) {
       if (reference_.rivals.contains(label) || reference_.optional_rivals.contains(label)) continue;
-      problem = fmt::format("reported a race with {}, which is none", label);
+      if (reference_.reads_where_one_was) continue;
+      problem = fmt::format("reported a race with {}, which is {}", label,
+                            reference_.noted.contains(label) ? "a note" : "none");
+    }
+    for (const uint32_t label : noted_) {
+      if (!raced() && !reference_.noted.contains(label))
+        problem = fmt::format("noted a race with {}, which is none", label);
     }
     return problem.empty() ? problem : fmt::format("{}\n{}", fmt::join(log_, "\n"), problem);
   }
@@ -110,13 +122,19 @@ class Machine final : FindingSink, order::StaleChooser {
 
   void report(Finding finding) override {
     const Location& earlier = finding.locations.front();
-    reported_.push_back(earlier.kernel.empty() ? static_cast<uint32_t>(earlier.host) : earlier.source.line);
+    (finding.note ? noted_ : reported_)
+        .push_back(earlier.kernel.empty() ? static_cast<uint32_t>(earlier.host) : earlier.source.line);
   }
   uint32_t choose_age(int /*lane*/, uint32_t allowed) override {
     const uint32_t age = dice_.one_in(2) ? 0 : dice_.below(allowed);
     stale_loads += age > 0 ? 1 : 0;
     return age;
   }
+
+  // The litmus tests cover stores that land early.
+  bool may_move_stores() const override { return false; }
+  uint32_t choose_place(uint32_t /*places*/) override { return 0; }
+  order::Update update_of(int /*lane*/) const override { return {}; }
 
   Stream& stream() { return streams_[stream_]; }
   Block& block() { return stream().blocks[block_]; }
@@ -287,7 +305,7 @@ class Machine final : FindingSink, order::StaleChooser {
     std::array<std::byte, kRegionBytes> after = memory.bytes;
     const bool keeps_value =
         at.effect == Effect::read ||
-        (at.effect == Effect::update ? dice_.one_in(3) : at.order == Order::plain && dice_.one_in(8));
+        (at.effect == Effect::update ? dice_.one_in(3) : at.order == Order::plain && dice_.one_in(repeats_one_in_));
     for (int lane : EachLane{access.threads.lanes}) {
       std::byte* there = &after[access.address[lane] - memory.region.address];
       const size_t own = static_cast<size_t>(lane) * at.size;
@@ -344,6 +362,7 @@ class Machine final : FindingSink, order::StaleChooser {
     made.order = launch.has_ordering && dice_.one_in(2) ? strongest : Order::relaxed;
     made.reduction = made.effect == Effect::update && made.order == Order::relaxed && dice_.one_in(4);
     made.is_volatile = made.effect != Effect::update && made.order == Order::relaxed && dice_.one_in(3);
+    made.steers = made.is_volatile;
     made.polls = made.effect == Effect::read && dice_.one_in(3);
     access(flag_, made);
   }
@@ -434,13 +453,13 @@ class Machine final : FindingSink, order::StaleChooser {
 
   Dice dice_;
   std::vector<Step> menu_;
-  uint32_t streams_in_use_, blocks_in_launch_, shared_odds_, narrow_odds_, lone_odds_;
+  uint32_t streams_in_use_, blocks_in_launch_, shared_odds_, narrow_odds_, lone_odds_, repeats_one_in_;
   uint32_t label_ = 0, operations_ = 0, fresh_value_ = 0, stream_ = 0, block_ = 0;
   Threads threads_{};
   std::deque<Step> agenda_;
   Shape data_;
   Shape flag_;
-  order::Ordering ordering_;
+  order::Ordering ordering_{true};
   race::RaceChecker fast_{*this, ordering_.timeline()};
   ReferenceChecker reference_;
   std::array<Stream, kStreams> streams_;
@@ -449,6 +468,7 @@ class Machine final : FindingSink, order::StaleChooser {
   Memory global_{ptx::Space::global};
   std::deque<Memory> shared_;
   std::vector<uint32_t> reported_;
+  std::vector<uint32_t> noted_;
   std::vector<std::string> log_;
 };
 
@@ -483,7 +503,10 @@ TraceResult compare_checkers(uint64_t mix, std::span<const uint64_t> steps) {
     kept.push_back(step);
     machine->step(step);
     if (!machine->disagreement().empty()) return {replay(mix, kept, true)->disagreement()};
-    if (!machine->raced()) continue;
+    if (!machine->raced()) {
+      result.noted_steps += machine->has_notes() ? 1 : 0;
+      continue;
+    }
     ++result.races;
     kept.back() = kGiveUp;
     machine = replay(mix, kept, false);

@@ -28,9 +28,9 @@ __global__ void greet() { printf("hello from the device\n"); }
 __global__ void count_multiprocessors(int* out) { asm("mov.u32 %0, %%nsmid;" : "=r"(*out)); }
 __global__ void take_ticket(int* tickets) { tickets[1 + atomicAdd(tickets, 1)] = blockIdx.x; }
 
-// Volatile accesses do not race, but two of these can lose an update.
-__global__ void increment(volatile int* count) {
-  *count = *count + 1;  // [increment]
+// Atomics do not race, but two of these can lose an update.
+__global__ void increment(int* count) {
+  atomicExch(count, atomicAdd(count, 0) + 1);  // [increment]
 }
 
 __global__ void await(int* flag) {

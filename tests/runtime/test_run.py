@@ -98,7 +98,9 @@ class Behaviours(Case):
         real = re.findall(r"=> (.*libcudart\S*)", subprocess.check_output(["ldd", SCENARIOS], text=True))[0]
         ours = exports(SIMTCHECK.parent.parent / "lib/simtcheck/libsimtcheck_sim.so")
         self.assertEqual(exports(real) - ours, set())
-        self.assertEqual({name for name in ours if not re.match(r"(__)?cu|simtcheck_sim_", name)}, {"__gmon_start__"})
+        c_library = re.findall(r"=> (.*libc\.so\S*)", subprocess.check_output(["ldd", SCENARIOS], text=True))[0]
+        others = {name for name in ours - exports(c_library) if not re.match(r"(__)?cu|simtcheck_sim_", name)}
+        self.assertEqual(others, {"__gmon_start__"})
 
 
 class Builds(Case):
@@ -273,7 +275,7 @@ class Reports(Case):
 
     def test_choosing_what_is_checked(self) -> None:
         self.expect(self.scenario("race", "--checks", "none"), 0, "checks off")
-        self.expect(self.scenario("race", "--kernels", "other*"), 0)
+        self.expect(self.scenario("race", "--kernels", "produce"), 0, "1 kernel unchecked")
         self.expect(self.scenario("race", "--kernels", "demo::*"), FINDING)
 
     def test_sarif(self) -> None:

@@ -1,4 +1,4 @@
-# Whole programs whose right verdict is known: tests/corpus, tests/programs and faults.cu.
+# Whole programs whose right verdict is known: tests/corpus, tests/programs and the cases in this folder.
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 # Builds whole programs into one, each in a namespace, to pay once for nvcc's start and for the headers that they share.
@@ -55,12 +55,16 @@ foreach(source IN LISTS programs)
   simtcheck_add_test(programs/${stem} TARGET correct_programs ARGS ${stem} SCHEDULES ${schedules})
 endforeach()
 
-add_program(faults_faulty faults.cu)
-add_program(faults_fixed faults.cu)
-target_compile_definitions(faults_fixed PRIVATE FIXED)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS faults.cu)
-file(STRINGS faults.cu cases REGEX "^// case ")
-foreach(case IN LISTS cases)
-  string(REGEX REPLACE "^// case ([a-z_]+).*" "\\1" case "${case}")
-  add_verdict(faults/${case} ${CMAKE_CURRENT_SOURCE_DIR}/faults.cu ${case} $<TARGET_FILE:faults_faulty> $<TARGET_FILE:faults_fixed>)
+foreach(group IN ITEMS faults host_faults kernel_faults)
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/${group}.cu)
+  add_program(${group}_faulty ${source})
+  add_program(${group}_fixed ${source})
+  target_compile_options(${group}_faulty PRIVATE -Xcompiler=-g)
+  target_compile_definitions(${group}_fixed PRIVATE FIXED)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  file(STRINGS ${source} cases REGEX "^// case ")
+  foreach(case IN LISTS cases)
+    string(REGEX REPLACE "^// case ([a-z_]+).*" "\\1" case "${case}")
+    add_verdict(${group}/${case} ${source} ${case} $<TARGET_FILE:${group}_faulty> $<TARGET_FILE:${group}_fixed>)
+  endforeach()
 endforeach()

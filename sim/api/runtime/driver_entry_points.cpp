@@ -6,11 +6,13 @@ namespace simtcheck::sim::api::runtime {
 namespace {
 
 // The two APIs number their flags and results alike.
-cudaError_t look_up(const char* name, void** function, unsigned version, unsigned long long flags, void* status, bool per_thread) {
+cudaError_t look_up(const char* name, void** function, unsigned version, unsigned long long flags, void* status,
+                    bool per_thread) {
   return serve_always("cudaGetDriverEntryPoint", [&] {
     require(flags <= cudaEnablePerThreadDefaultStream);
     if (flags == cudaEnableDefault && per_thread) flags = cudaEnablePerThreadDefaultStream;
-    require(cuGetProcAddress_v2(name, function, static_cast<int>(version), flags, static_cast<CUdriverProcAddressQueryResult*>(status)) == CUDA_SUCCESS);
+    require(cuGetProcAddress_v2(name, function, static_cast<int>(version), flags,
+                                static_cast<CUdriverProcAddressQueryResult*>(status)) == CUDA_SUCCESS);
   });
 }
 
@@ -27,12 +29,14 @@ SIMTCHECK_EXPORT cudaError_t cudaGetDriverEntryPoint_ptsz(const char* name, void
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned version,
-                                                              unsigned long long flags, cudaDriverEntryPointQueryResult* status) {
+                                                              unsigned long long flags,
+                                                              cudaDriverEntryPointQueryResult* status) {
   return look_up(name, function, version, flags, status, false);
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGetDriverEntryPointByVersion_ptsz(const char* name, void** function, unsigned version,
-                                                                   unsigned long long flags, cudaDriverEntryPointQueryResult* status) {
+                                                                   unsigned long long flags,
+                                                                   cudaDriverEntryPointQueryResult* status) {
   return look_up(name, function, version, flags, status, true);
 }
 

@@ -44,7 +44,9 @@ const char* error_name(cudaError_t error) { return text_of(error).name; }
 
 cudaError_t finish(Error error) { return error == Error::none ? cudaSuccess : code_of(remember(error)); }
 
-SIMTCHECK_EXPORT cudaError_t cudaGetLastError() { return noticed(code_of(std::exchange(last_error(), Error::none)), true); }
+SIMTCHECK_EXPORT cudaError_t cudaGetLastError() {
+  return noticed(code_of(std::exchange(last_error(), Error::none)), true);
+}
 SIMTCHECK_EXPORT cudaError_t cudaPeekAtLastError() { return noticed(code_of(last_error()), true); }
 SIMTCHECK_EXPORT const char* cudaGetErrorName(cudaError_t error) { return error_name(noticed(error, false)); }
 SIMTCHECK_EXPORT const char* cudaGetErrorString(cudaError_t error) { return text_of(noticed(error, false)).message; }

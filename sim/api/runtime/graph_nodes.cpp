@@ -336,8 +336,8 @@ SIMTCHECK_EXPORT cudaError_t cudaGraphMemFreeNodeGetParams(cudaGraphNode_t node,
                [&] { given(static_cast<void**>(pointer)) = pointer_to(work_of<host::FreeWork>(node).address); });
 }
 
-cudaError_t add_node(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, const cudaGraphEdgeData* edges,
-                     size_t count, cudaGraphNodeParams* any) {
+cudaError_t add_node(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
+                     const cudaGraphEdgeData* edges, size_t count, cudaGraphNodeParams* any) {
   return serve("cudaGraphAddNode", [&] {
     add(node, graph, after, count, work_for(given(any)));
     if (edges && count != 0) apply_edge(find<Node>(*node).work, *edges);

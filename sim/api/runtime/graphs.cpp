@@ -1,6 +1,5 @@
 // A graph's shape, and launching it.
 #include <algorithm>
-
 #include <fstream>
 #include <iomanip>
 

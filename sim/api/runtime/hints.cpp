@@ -71,9 +71,11 @@ cudaError_t advise(const void* pointer, size_t size, cudaMemoryAdvise advice, cu
     require(advice >= cudaMemAdviseSetReadMostly && advice <= cudaMemAdviseUnsetAccessedBy);
     const bool has_location = advice == cudaMemAdviseSetPreferredLocation || advice >= cudaMemAdviseSetAccessedBy;
     const int place = checked_place(pointer, size, has_location ? location : cudaMemLocation{});
-    const bool sets = advice == cudaMemAdviseSetReadMostly || advice == cudaMemAdviseSetPreferredLocation || advice == cudaMemAdviseSetAccessedBy;
+    const bool sets = advice == cudaMemAdviseSetReadMostly || advice == cudaMemAdviseSetPreferredLocation ||
+                      advice == cudaMemAdviseSetAccessedBy;
     Hints::Hint hint = advice <= cudaMemAdviseUnsetReadMostly ? Hints::read_mostly : Hints::preferred;
-    if (advice >= cudaMemAdviseSetAccessedBy) hint = place == Hints::kHost ? Hints::accessed_by_host : Hints::accessed_by_device;
+    if (advice >= cudaMemAdviseSetAccessedBy)
+      hint = place == Hints::kHost ? Hints::accessed_by_host : Hints::accessed_by_device;
     process().hints.set(hint, address_of(pointer), size, sets ? place : Hints::kNowhere);
   });
 }

@@ -1,10 +1,10 @@
 // Launching kernels, and asking about them.
 #include <span>
+#include <utility>
 
 #include "sim/api/runtime/parameters.h"
 #include "sim/api/runtime/versioned.h"
 #include "sim/host/h100.h"
-#include <utility>
 
 namespace simtcheck::sim::api::runtime {
 namespace {
@@ -40,7 +40,9 @@ cudaError_t launch(const void* function, dim3 grid, dim3 block, void** arguments
     }
   });
   if (error == cudaSuccess || !result_is_dropped) return error;
-  serve_always("cudaLaunchKernel", [&] { process().run.unseen_errors().add_launch(caller(), {last_error(), why}, error_name(error)); });
+  serve_always("cudaLaunchKernel", [&] {
+    process().run.unseen_errors().add_launch(caller(), {last_error(), why}, error_name(error));
+  });
   return error;
 }
 
@@ -75,15 +77,16 @@ SIMTCHECK_EXPORT cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attribute
   return serve(__func__, [&] {
     Function& function = function_of(handle);
     const KernelInfo& info = function.info();
-    given(attributes) = {.sharedSizeBytes = info.static_shared,
-                         .constSizeBytes = info.constant,
-                         .localSizeBytes = info.local,
-                         .maxThreadsPerBlock = static_cast<int>(function.max_threads()),
-                         .numRegs = static_cast<int>(function.registers() != 0 ? function.registers() : host::h100::kRegistersPerThread),
-                         .ptxVersion = static_cast<int>(info.target),
-                         .binaryVersion = 90,
-                         .maxDynamicSharedSizeBytes = static_cast<int>(function.dynamic_shared_limit()),
-                         .preferredShmemCarveout = function.carveout};
+    given(attributes) = {
+        .sharedSizeBytes = info.static_shared,
+        .constSizeBytes = info.constant,
+        .localSizeBytes = info.local,
+        .maxThreadsPerBlock = static_cast<int>(function.max_threads()),
+        .numRegs = static_cast<int>(function.registers() != 0 ? function.registers() : host::h100::kRegistersPerThread),
+        .ptxVersion = static_cast<int>(info.target),
+        .binaryVersion = 90,
+        .maxDynamicSharedSizeBytes = static_cast<int>(function.dynamic_shared_limit()),
+        .preferredShmemCarveout = function.carveout};
   });
 }
 

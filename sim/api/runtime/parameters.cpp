@@ -38,7 +38,8 @@ void apply_attribute(host::KernelWork& work, cudaLaunchAttributeID id, const cud
   constexpr int kNewestAttribute = 32;
   require(id >= 0 && id <= kNewestAttribute);
   if (id == cudaLaunchAttributeCooperative) host::set_cooperative(process(), work, value.cooperative != 0);
-  if (id == cudaLaunchAttributeProgrammaticStreamSerialization) work.shape.starts_early = value.programmaticStreamSerializationAllowed != 0;
+  if (id == cudaLaunchAttributeProgrammaticStreamSerialization)
+    work.shape.starts_early = value.programmaticStreamSerializationAllowed != 0;
   if (id == cudaLaunchAttributeClusterDimension)
     host::check_cluster(caller(), {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z});
 }

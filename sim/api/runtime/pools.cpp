@@ -116,14 +116,17 @@ SIMTCHECK_EXPORT cudaError_t cudaDeviceGraphMemTrim(int ordinal) {
   return serve(__func__, [&] { host::trim_graph_memory(device(ordinal)); });
 }
 
-SIMTCHECK_EXPORT cudaError_t cudaDeviceGetGraphMemAttribute(int ordinal, cudaGraphMemAttributeType attribute, void* value) {
+SIMTCHECK_EXPORT cudaError_t cudaDeviceGetGraphMemAttribute(int ordinal, cudaGraphMemAttributeType attribute,
+                                                            void* value) {
   return serve(__func__, [&] {
-    const bool is_current = attribute == cudaGraphMemAttrUsedMemCurrent || attribute == cudaGraphMemAttrReservedMemCurrent;
+    const bool is_current =
+        attribute == cudaGraphMemAttrUsedMemCurrent || attribute == cudaGraphMemAttrReservedMemCurrent;
     given(static_cast<uint64_t*>(value)) = is_current ? device(ordinal).graph_bytes : high_mark(ordinal, attribute);
   });
 }
 
-SIMTCHECK_EXPORT cudaError_t cudaDeviceSetGraphMemAttribute(int ordinal, cudaGraphMemAttributeType attribute, void* value) {
+SIMTCHECK_EXPORT cudaError_t cudaDeviceSetGraphMemAttribute(int ordinal, cudaGraphMemAttributeType attribute,
+                                                            void* value) {
   return serve(__func__, [&] {
     require(given(static_cast<uint64_t*>(value)) == 0);
     high_mark(ordinal, attribute) = 0;

@@ -24,14 +24,14 @@ enum class Use : uint8_t {
   write,
   quiet_write,  // A plain store of the value already there.
   read,
-  idle_read,  // A plain load of which some bytes cannot change the result.
+  idle_read,     // A plain load of which some bytes cannot change the result.
   strong_write,  // Morally strong with every thread that can reach the memory. Updates are writes.
   strong_read,
   narrow_write,  // Block scope, on global memory.
   narrow_read,
   volatile_write,
   volatile_read,  // One that may be of data, and not of a signal.
-  observation,     // Not an access: a strong read saw the latest strong write.
+  observation,    // Not an access: a strong read saw the latest strong write.
 };
 constexpr int kUses = 11;
 
@@ -50,7 +50,9 @@ constexpr bool among(Use use, Uses uses) { return (bit(use) & uses) != 0; }
 constexpr Uses rivals_of(Use use) {
   const Uses opposed = among(use, kWrites) ? kAccesses : kWrites;
   if (among(use, kPlain | kNarrow)) return opposed;
-  const Uses over_data = among(use, kVolatile) ? kVolatile | bit(Use::strong_write) : use == Use::strong_write ? kVolatile : 0;
+  const Uses over_data = among(use, kVolatile)      ? kVolatile | bit(Use::strong_write)
+                         : use == Use::strong_write ? kVolatile
+                                                    : 0;
   return opposed & (kPlain | kNarrow | over_data);
 }
 

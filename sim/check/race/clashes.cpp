@@ -26,7 +26,8 @@ void Clashes::add(const Race& race) {
   clash.add(*race.earlier.access, race.earlier.lane);
   clash.add(*race.later.access, race.later.lane);
   if (clash.end > race.bytes.end) return;
-  clash = {race.bytes.end, *race.earlier.access, race.earlier.lane, *race.later.access, race.later.lane, std::move(clash.stores)};
+  clash = {race.bytes.end,     *race.earlier.access, race.earlier.lane,
+           *race.later.access, race.later.lane,      std::move(clash.stores)};
 }
 
 void Clashes::on_access(Span bytes, const Site& site, const Threads& by, const Region& region, RaceReporter& reporter) {

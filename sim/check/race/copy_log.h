@@ -4,9 +4,9 @@
 #include <memory>
 #include <vector>
 
+#include "sim/check/intervals.h"
 #include "sim/check/race/access.h"
 #include "sim/order/timeline.h"
-#include "sim/check/intervals.h"
 
 namespace simtcheck::sim::race {
 

@@ -94,7 +94,8 @@ void RaceChecker::on(const WarpAccess& access) {
   Access whole{access.stamp, use_of(site, shared), site.size, &site};
   for (int lane : EachLane{scene.history.clashes.empty() ? 0 : whole.lanes}) {
     const Span bytes = span_of(access.address[lane] - access.region->address, site.size);
-    scene.history.clashes.on_access(bytes, site, {access.threads.block, access.threads.warp, lane_bit(lane)}, scene.region, reporter_);
+    scene.history.clashes.on_access(bytes, site, {access.threads.block, access.threads.warp, lane_bit(lane)},
+                                    scene.region, reporter_);
   }
   if (site.widened && site.effect == Effect::update) return check_changed_bytes(scene, block, access, whole);
   const LaneMask observing =

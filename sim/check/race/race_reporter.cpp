@@ -25,7 +25,8 @@ std::string action(const Party& party) {
   if (party.access == nullptr) return noun(party);
   const Site& site = *party.access->site;
   const char* manner = party.access->is_copy()             ? "async "
-                       : site.is_volatile ? "volatile " : site.non_coherent ? "non-coherent "
+                       : site.is_volatile                  ? "volatile "
+                       : site.non_coherent                 ? "non-coherent "
                        : among(party.access->use, kNarrow) ? "block-scope atomic "
                        : site.order != Order::plain        ? "atomic "
                                                            : "";
@@ -132,7 +133,8 @@ std::string advise_within_block(const Race& race) {
 
 std::string advise_on_note(const Race& race) {
   const std::string formal = " It is still a data race in the PTX memory model.";
-  if (race.verdict == Verdict::equal_stores) return "Both store the same bytes, so the order makes no difference." + formal;
+  if (race.verdict == Verdict::equal_stores)
+    return "Both store the same bytes, so the order makes no difference." + formal;
   if (race.verdict == Verdict::unread_clash)
     return "Nothing has read these bytes since, so the result does not depend on which store won." + formal;
   if (race.verdict == Verdict::volatile_pair) {
@@ -141,7 +143,8 @@ std::string advise_on_note(const Race& race) {
   }
   const bool seeds = race.earlier.access->site->seeds_swap || race.later.access->site->seeds_swap;
   return (seeds ? "The value is only the first guess of a compare-and-swap, which checks it."
-                : "The load is wider than what is used of it.") + formal;
+                : "The load is wider than what is used of it.") +
+         formal;
 }
 
 std::string advise_between_launches(const Race& race) {
@@ -174,6 +177,10 @@ std::string advise(const Race& race) {
   return one_block ? advise_within_block(race) : advise_across_blocks(race);
 }
 
+bool is_across_streams(const Race& race) {
+  return race.earlier.operation->info.stream != race.later.operation->info.stream;
+}
+
 Finding describe(const Race& race) {
   Finding finding;
   finding.kind = frees(race.later)                   ? Kind::use_after_free
@@ -187,7 +194,7 @@ Finding describe(const Race& race) {
   describe_memory(finding, race.region, race.bytes.begin);
   finding.locations = {locate(race.earlier), locate(race.later)};
   finding.advice = advise(race);
-  finding.across_operations = race.earlier.operation != race.later.operation;
+  finding.across_streams = is_across_streams(race);
   return finding;
 }
 
@@ -201,7 +208,8 @@ uint64_t origin(const Party& party) {
 void RaceReporter::report(const Race& race) {
   const uint64_t a = origin(race.earlier);
   const uint64_t b = origin(race.later);
-  if (reported_.insert({std::min(a, b), std::max(a, b), race.verdict, race.earlier.operation == race.later.operation}).second) findings_.report(describe(race));
+  if (reported_.insert({std::min(a, b), std::max(a, b), race.verdict, is_across_streams(race)}).second)
+    findings_.report(describe(race));
 }
 
 }  // namespace simtcheck::sim::race

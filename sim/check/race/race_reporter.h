@@ -49,7 +49,7 @@ class RaceReporter {
   void report(const Race& race);
 
  private:
-  using Pair = std::tuple<uint64_t, uint64_t, Verdict, bool>;  // The last says that both are of one operation.
+  using Pair = std::tuple<uint64_t, uint64_t, Verdict, bool>;  // The last says that they are on different streams.
 
   FindingSink& findings_;
   std::set<Pair> reported_;

@@ -17,10 +17,10 @@ constexpr std::array<uint32_t, kUses> kRivalChains = [] {
   return chains;
 }();
 
-  bool is_idle(const Access& access, int lane, Span overlap) {
-    const uint64_t idle = access.site->idle_bytes;
-    return idle != 0 && std::countr_one(idle >> (overlap.begin - access.span(lane).begin)) >= overlap.end - overlap.begin;
-  }
+bool is_idle(const Access& access, int lane, Span overlap) {
+  const uint64_t idle = access.site->idle_bytes;
+  return idle != 0 && std::countr_one(idle >> (overlap.begin - access.span(lane).begin)) >= overlap.end - overlap.begin;
+}
 
 class ShadowSearch {
  public:
@@ -77,9 +77,7 @@ class ShadowSearch {
     return read.effect != Effect::read || !read.steers || is_same_warp(old);
   }
 
-  bool is_same_warp(const Access& old) const {
-    return old.block == now_.block && old.agent == now_.agent;
-  }
+  bool is_same_warp(const Access& old) const { return old.block == now_.block && old.agent == now_.agent; }
 
   // Whether each thread meets only itself.
   bool is_own(const Access& old) const {
@@ -143,7 +141,8 @@ class ShadowSearch {
     const bool one_reads = !among(old.use, kWrites) || !among(now_.use, kWrites);
     if (one_reads && old.site->is_volatile && now_.site->is_volatile && is_same_warp(old)) return Verdict::lockstep;
     const auto is_signal = [](const Site& site) { return site.steers || site.is_tested; };
-    if (one_reads ? old.site->steers || now_.site->steers : is_signal(*old.site) || is_signal(*now_.site)) return std::nullopt;
+    if (one_reads ? old.site->steers || now_.site->steers : is_signal(*old.site) || is_signal(*now_.site))
+      return std::nullopt;
     if (are_equal_stores(old, lane)) return Verdict::equal_stores;
     const LaneMask heard_of = block_.views(BlockOrder::heard).covers(now_.warp(), lane, old);
     return (heard_of & lane_bit(other)) != 0 ? Verdict::handed_over : Verdict::volatile_pair;
@@ -239,7 +238,12 @@ void search_own_writes(const Scene& scene, const BlockOrder& block, const Access
         if (writers == 0) continue;
         const Span overlap = own & old.span(first_lane(writers));
         if (is_idle(run, lane, overlap)) continue;
-        return scene.reporter.report({Verdict::read_only, {&launch, &old, first_lane(writers)}, {&launch, &run, lane}, scene.region, overlap, &block});
+        return scene.reporter.report({Verdict::read_only,
+                                      {&launch, &old, first_lane(writers)},
+                                      {&launch, &run, lane},
+                                      scene.region,
+                                      overlap,
+                                      &block});
       }
     }
   };

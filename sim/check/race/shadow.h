@@ -26,9 +26,10 @@ enum class Chain : uint8_t {
 constexpr int kChains = 8;
 
 constexpr Chain chain_of(Use use) {
-  constexpr std::array<Chain, kUses> kChainOf{
-      Chain::write,        Chain::quiet_write,  Chain::read, Chain::idle_read, Chain::strong_write, Chain::strong_read,
-      Chain::strong_write, Chain::limited_read, Chain::strong_write, Chain::limited_read, Chain::observation};
+  constexpr std::array<Chain, kUses> kChainOf{Chain::write,        Chain::quiet_write,  Chain::read,
+                                              Chain::idle_read,    Chain::strong_write, Chain::strong_read,
+                                              Chain::strong_write, Chain::limited_read, Chain::strong_write,
+                                              Chain::limited_read, Chain::observation};
   return kChainOf[static_cast<int>(use)];
 }
 

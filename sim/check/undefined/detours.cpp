@@ -20,11 +20,13 @@ bool Detours::is_quiet(const Step& step) {
       info.action == Action::is_in_space)
     return true;
   if (step.flow != Flow::call)
-    return info.action == Action::none && (step.flow <= Flow::guarded || step.flow == Flow::branch || step.flow == Flow::latch);
+    return info.action == Action::none &&
+           (step.flow <= Flow::guarded || step.flow == Flow::branch || step.flow == Flow::latch);
   const Routine* callee = std::get<CallForm>(info.form).callee;
   if (callee == nullptr) return false;
   if (quiet_routines_.try_emplace(callee, false).second) {  // So a recursive one is not quiet.
-    const bool quiet = std::ranges::all_of(callee->steps, [&](const Step& own) { return own.flow == Flow::ret || is_quiet(own); });
+    const bool quiet =
+        std::ranges::all_of(callee->steps, [&](const Step& own) { return own.flow == Flow::ret || is_quiet(own); });
     quiet_routines_[callee] = quiet;
   }
   return quiet_routines_[callee];

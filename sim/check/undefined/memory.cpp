@@ -1,10 +1,10 @@
 // Follows undefined bits into memory and out of it.
 #include <cstring>
+#include <span>
 
 #include "sim/check/checks.h"
 #include "sim/check/undefined/undefined_checker.h"
 #include "sim/exec/scratch.h"
-#include <span>
 
 namespace simtcheck::sim {
 namespace {
@@ -106,7 +106,8 @@ void UndefinedChecker::follow_update(const StepAccess& access, int lane) {
     Undefined given = undefined_in_register(context, data[element].slot, lane);
     // The guess of a widened swap has the same undefined padding as memory, so the defined bits decide.
     const bool swaps_part = form.compares && access.site->widened && given.bits == old.bits;
-    if (form.compares && (given.bits == 0 || swaps_part)) given = undefined_in_register(context, data[form.count + element].slot, lane);
+    if (form.compares && (given.bits == 0 || swaps_part))
+      given = undefined_in_register(context, data[form.count + element].slot, lane);
     if (form.returns) set_undefined(context, info.slots[element], lane, old);
 
     Undefined result = old.bits != 0 ? old : given;
@@ -147,13 +148,16 @@ void UndefinedChecker::on(const CopiedToHost& copy) {
 }
 
 Undefined UndefinedChecker::undefined_in_memory(const Context& context, const Site& load, int lane,
-                                                const Storage& storage, uint64_t offset, uint32_t size, const std::byte* held) {
+                                                const Storage& storage, uint64_t offset, uint32_t size,
+                                                const std::byte* held) {
   Undefined undefined;
-  if (!context.block->launch->checked || (!storage.has_unwritten_marks && storage.defined.defined(offset, size))) return undefined;
+  if (!context.block->launch->checked || (!storage.has_unwritten_marks && storage.defined.defined(offset, size)))
+    return undefined;
   for (uint32_t byte = 0; byte < size; ++byte) {
     ByteState state = storage.defined.at(offset + byte);
     const uint64_t word = (offset + byte) / 4 * 4;
-    if (storage.has_unwritten_marks && storage.shows_unwritten(word, held != nullptr && size >= 4 ? held + (word - offset) : storage.data + word))
+    if (storage.has_unwritten_marks &&
+        storage.shows_unwritten(word, held != nullptr && size >= 4 ? held + (word - offset) : storage.data + word))
       state.undefined_bits = 0xFF;
     undefined.bits |= uint64_t{state.undefined_bits} << 8 * byte;
     if (state.taint.origin != 0 && !undefined.taint.computed) undefined.taint = state.taint;

@@ -15,7 +15,8 @@ std::string_view advice_for(ptx::Space space) {
     case ptx::Space::local:
       return "a write before the load. A local array starts with garbage.";
     default:
-      return "a write before the load. CUDA does not clear the memory that it allocates: fill it, or keep the load to what was "
+      return "a write before the load. CUDA does not clear the memory that it allocates: fill it, or keep the load to "
+             "what was "
              "written.";
   }
 }
@@ -54,7 +55,7 @@ void Origins::report(const Taint& taint, Location use, std::string_view outcome,
                   .variable = std::string(region.variable),
                   .allocated = region.allocated,
                   .advice = std::string(advice_for(region.space)),
- .in_shared_memory = region.space == ptx::Space::shared};
+                  .in_shared_memory = region.space == ptx::Space::shared};
   if (region.space == ptx::Space::local) {
     finding.memory = "the thread's local memory";
   } else if (!is_shuffle) {

@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
+#include "sim/check/undefined/detours.h"
 #include "sim/exec/warp.h"
 #include "sim/memory/defined_bytes.h"
-#include "sim/check/undefined/detours.h"
 
 namespace simtcheck::sim {
 
@@ -59,7 +59,9 @@ class RegisterTaints final : public Attachment {
   }
 
   // The frame must be followed.
-  static std::vector<OpenDetour>& detours(const Frame& frame) { return static_cast<RegisterTaints&>(*frame.taints).detours_; }
+  static std::vector<OpenDetour>& detours(const Frame& frame) {
+    return static_cast<RegisterTaints&>(*frame.taints).detours_;
+  }
 
   static void update_following(Frame& frame) {
     const auto& all = static_cast<const RegisterTaints&>(*frame.taints);

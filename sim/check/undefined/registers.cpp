@@ -1,11 +1,11 @@
 // Follows undefined bits through computations and branches.
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
+#include "sim/check/undefined/sampling.h"
 #include "sim/check/undefined/undefined_checker.h"
 #include "sim/exec/scratch.h"
-#include "sim/check/undefined/sampling.h"
-#include <algorithm>
 
 namespace simtcheck::sim {
 namespace {
@@ -39,7 +39,8 @@ void gather(TaintedInputs& inputs, const RegisterTaint& entry, LaneMask lanes, u
   if (const RegisterTaint* entry = RegisterTaints::find(frame, step.guard, lanes)) gather(guard, *entry, lanes, 1);
 
   const bool samples = inputs.lanes != 0 && info.tracking >= Tracking::moves && info.tracking <= Tracking::compares;
-  const std::vector<LaneValues> changed = samples ? sample(context, step, active, inputs.operands) : std::vector<LaneValues>{};
+  const std::vector<LaneValues> changed =
+      samples ? sample(context, step, active, inputs.operands) : std::vector<LaneValues>{};
 
   for (uint32_t output = 0; output < info.outputs; ++output) {
     const Register& target = info.operands[output];
@@ -110,7 +111,8 @@ void UndefinedChecker::end_detours(Frame& frame, const Step& step, LaneMask lane
   for (OpenDetour& open : all) {
     if (open.detour->join != &step) continue;
     for (const Register& written : open.detour->written) {
-      for (const int lane : EachLane{open.lanes & lanes}) RegisterTaints::set(frame, written.slot, lane, used_bits(written), open.taint);
+      for (const int lane : EachLane{open.lanes & lanes})
+        RegisterTaints::set(frame, written.slot, lane, used_bits(written), open.taint);
     }
     open.lanes &= ~lanes;
   }
@@ -128,8 +130,10 @@ void UndefinedChecker::check_address(Context& context, const Step& step, LaneMas
   const LaneMask lanes = entry->lanes & active;
   LaneMask excused = 0;
   for (const int lane : EachLane{info.action == Action::update ? 0 : lanes}) {
-    const bool is_near = window_of(std::get<MemoryForm>(info.form).space) != 0 || entry->undefined_bits[lane] < kLargestTable;
-    if ((is_near && info.action == Action::load) || RegisterTaints::detour_of(*context.frame, lane) != nullptr) excused |= lane_bit(lane);
+    const bool is_near =
+        window_of(std::get<MemoryForm>(info.form).space) != 0 || entry->undefined_bits[lane] < kLargestTable;
+    if ((is_near && info.action == Action::load) || RegisterTaints::detour_of(*context.frame, lane) != nullptr)
+      excused |= lane_bit(lane);
   }
   if (excused != lanes) return require_defined(context, step, address, lanes & ~excused, "decides an address");
   if (info.action != Action::load) return;

@@ -55,7 +55,8 @@ class Trials {
   void run(Take take) {
     scratch_.step.run(scratch_.step, trial_, active_);
     for (uint32_t output = 0; output < info_.outputs; ++output) {
-      for (const int lane : EachLane{active_}) take(output, lane, read_lane(trial_, scratch_.info.operands[output], lane));
+      for (const int lane : EachLane{active_})
+        take(output, lane, read_lane(trial_, scratch_.info.operands[output], lane));
     }
   }
 
@@ -81,14 +82,16 @@ void try_comparison(Trials& trials, const StepInfo& info, LaneMask active, const
     const uint64_t others = tainted[1].bits(lane) & used_bits(info.operands[left]);
     if (bits == 0 || others == 0) continue;
     // Padding that is compared with a copy of itself, as round a widened compare-and-swap, decides nothing.
-    const bool is_copy = tainted.size() == 2 && tainted[1].index == left + 1 && bits == others && std::popcount(bits) >= 8 &&
-                         bits != used_bits(info.operands[left]) && ((trials.input(left, lane) ^ trials.input(left + 1, lane)) & bits) == 0;
+    const bool is_copy = tainted.size() == 2 && tainted[1].index == left + 1 && bits == others &&
+                         std::popcount(bits) >= 8 && bits != used_bits(info.operands[left]) &&
+                         ((trials.input(left, lane) ^ trials.input(left + 1, lane)) & bits) == 0;
     for (LaneValues& output : trials.changed) output[lane] = is_copy ? 0 : 1;
   }
 }
 
 // Trials may miss a carry. A sum keeps its operands' undefined bits, and a product spoils all above its lowest.
-void widen_result(LaneValues& changed, const StepInfo& info, LaneMask active, const std::vector<TaintedOperand>& tainted) {
+void widen_result(LaneValues& changed, const StepInfo& info, LaneMask active,
+                  const std::vector<TaintedOperand>& tainted) {
   for (const int lane : EachLane{active}) {
     if (changed[lane] == 0) continue;
     uint64_t bits = info.tracking == Tracking::multiplies ? -changed[lane] : 0;
@@ -108,7 +111,9 @@ std::vector<LaneValues> sample(Context& context, const Step& step, LaneMask acti
   trials.attempt_pattern(kOnes);
   if (tainted.size() > 1 && tainted.size() <= kMostToTrySingly) {
     for (const TaintedOperand& only : tainted) {
-      trials.attempt([&](uint32_t operand, int lane) { return trials.input(operand, lane) ^ (operand == only.index ? kOnes : 0); });
+      trials.attempt([&](uint32_t operand, int lane) {
+        return trials.input(operand, lane) ^ (operand == only.index ? kOnes : 0);
+      });
     }
   }
   if (info.tracking == Tracking::compares) try_comparison(trials, info, active, tainted);

@@ -19,7 +19,9 @@ struct Undefined {
 
 constexpr uint64_t low_bytes(uint32_t count) { return count >= 8 ? ~uint64_t{0} : (uint64_t{1} << 8 * count) - 1; }
 
-inline uint64_t used_bits(const Register& operand) { return operand.width == Width::predicate ? 1 : low_bytes(operand.bytes); }
+inline uint64_t used_bits(const Register& operand) {
+  return operand.width == Width::predicate ? 1 : low_bytes(operand.bytes);
+}
 
 Undefined undefined_in_register(const Context& context, Slot slot, int lane);
 void set_undefined(Context& context, Slot slot, int lane, const Undefined& undefined);
@@ -36,7 +38,9 @@ class UndefinedChecker {
 
   // memory.cpp
   void on(const StepAccess& access) {
-    if (access.context.frame->followed || astray_ != 0 || !access.storage.defined.all() || access.storage.has_unwritten_marks) follow(access);
+    if (access.context.frame->followed || astray_ != 0 || !access.storage.defined.all() ||
+        access.storage.has_unwritten_marks)
+      follow(access);
   }
   void on(const IllegalAccess& access);
   void on(const Consumed& event);

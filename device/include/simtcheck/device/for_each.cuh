@@ -5,10 +5,10 @@
 //   more than 2^31 - 1 tiles.
 #pragma once
 
+#include "simtcheck/device/detail/launch.cuh"
 #include "simtcheck/device/detail/radix.cuh"
 #include "simtcheck/device/executors.cuh"
 #include "simtcheck/device/tile_chooser.h"
-#include "simtcheck/device/detail/launch.cuh"
 
 namespace simtcheck::device {
 namespace detail {
@@ -52,8 +52,8 @@ void for_each(OnDevice<LaunchBound> executor, const Range<Rank>& range, const Fu
 
   using Radix = detail::Radix<Rank>;
   detail::launch("for_each: launch", detail::for_each_kernel<LaunchBound, Rank, Functor>,
-      {static_cast<unsigned>(tiles), static_cast<unsigned>(detail::whole_warps(threads))}, executor.stream,
-      {range, tile, threads, Radix(counts), Radix(tile)}, functor);
+                 {static_cast<unsigned>(tiles), static_cast<unsigned>(detail::whole_warps(threads))}, executor.stream,
+                 {range, tile, threads, Radix(counts), Radix(tile)}, functor);
 }
 
 // With the tile that Cost chooses from the default base.

@@ -69,7 +69,8 @@ void time_partition(PeerFlags flags, unsigned blocks, TimedPeerList* results, cu
                     " bits");
   arguments.require_between("blocks", blocks, 1, detail::kMaxGridBlocks);
   arguments.require_pointer("results", results, alignof(TimedPeerList));
-  detail::launch("time_partition: launch", detail::partition_kernel<kBranches>, {static_cast<unsigned>(blocks), 1}, stream, flags, results);
+  detail::launch("time_partition: launch", detail::partition_kernel<kBranches>, {static_cast<unsigned>(blocks), 1},
+                 stream, flags, results);
 }
 
 }  // namespace simtcheck::device

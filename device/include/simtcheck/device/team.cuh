@@ -7,8 +7,8 @@
 #pragma once
 
 #include "simtcheck/device/block_reduce.cuh"
-#include "simtcheck/device/executors.cuh"
 #include "simtcheck/device/detail/launch.cuh"
+#include "simtcheck/device/executors.cuh"
 
 namespace simtcheck::device {
 
@@ -78,7 +78,9 @@ void for_each_team(OnDevice<LaunchBound> executor, TeamRange teams, const Functo
   arguments.require_between("league_size", teams.league_size, 0, detail::kMaxGridBlocks);
   detail::require_reachable(arguments, functor, Space::host);
   if (teams.league_size == 0) return;
-  detail::launch("for_each_team: launch", detail::team_kernel<LaunchBound, Functor>, {static_cast<unsigned>(teams.league_size), static_cast<unsigned>(teams.team_size)}, executor.stream, functor);
+  detail::launch("for_each_team: launch", detail::team_kernel<LaunchBound, Functor>,
+                 {static_cast<unsigned>(teams.league_size), static_cast<unsigned>(teams.team_size)}, executor.stream,
+                 functor);
 }
 
 template <class Functor>

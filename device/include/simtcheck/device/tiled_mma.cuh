@@ -5,8 +5,8 @@
 #include <bit>
 #include <type_traits>
 
-#include "simtcheck/device/tiled_copy.cuh"
 #include "simtcheck/device/detail/launch.cuh"
+#include "simtcheck/device/tiled_copy.cuh"
 
 // Declared here, because their headers are slow to compile and only pointers are needed.
 struct __half;
@@ -127,8 +127,10 @@ void tiled_mma(const T* a, const T* b, float* c, MmaShape shape, unsigned stages
   const unsigned depth = 1U << std::min(6, std::countr_zero(shape.k));
   const TiledCopy copy_a = detail::operand_copy(detail::kMmaRows, depth, stages);
   const TiledCopy copy_b = detail::operand_copy(detail::kMmaColumns, depth, stages);
-  detail::launch("tiled_mma: launch", detail::tiled_mma_kernel<T>, {static_cast<unsigned>(tiles), detail::kMmaThreads, copy_a.shared_bytes() + copy_b.shared_bytes()}, stream,
-      reinterpret_cast<const uint16_t*>(a), reinterpret_cast<const uint16_t*>(b), c, shape, copy_a, copy_b);
+  detail::launch("tiled_mma: launch", detail::tiled_mma_kernel<T>,
+                 {static_cast<unsigned>(tiles), detail::kMmaThreads, copy_a.shared_bytes() + copy_b.shared_bytes()},
+                 stream, reinterpret_cast<const uint16_t*>(a), reinterpret_cast<const uint16_t*>(b), c, shape, copy_a,
+                 copy_b);
 }
 
 }  // namespace simtcheck::device

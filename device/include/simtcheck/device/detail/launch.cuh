@@ -34,7 +34,8 @@ struct LaunchShape {
 template <class... Parameters>
 void launch(const char* name, void (*kernel)(Parameters...), LaunchShape shape, cudaStream_t stream,
             std::type_identity_t<Parameters>... arguments) {
-  const cudaLaunchConfig_t config{.gridDim = shape.blocks, .blockDim = shape.threads, .dynamicSmemBytes = shape.shared_bytes, .stream = stream};
+  const cudaLaunchConfig_t config{
+      .gridDim = shape.blocks, .blockDim = shape.threads, .dynamicSmemBytes = shape.shared_bytes, .stream = stream};
   check_launch(cudaLaunchKernelEx(&config, kernel, arguments...), name);
 }
 

@@ -1,0 +1,270 @@
+// Faults that a lucky input, a lucky order or a lenient device would hide. See judge.py for the marks.
+#include <cuda/atomic>
+
+#include "cases.h"
+
+namespace {
+
+template <class... Arguments>
+void launch_early(void (*kernel)(Arguments...), cudaStream_t stream, Arguments... arguments) {
+  cudaLaunchAttribute early{.id = cudaLaunchAttributeProgrammaticStreamSerialization};
+  early.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config{.gridDim = 2, .blockDim = 32, .stream = stream, .attrs = &early, .numAttrs = 1};
+  cudaLaunchKernelEx(&config, kernel, arguments...);
+}
+
+// case dependent_launch_overwrites_the_input: race
+__global__ void double_all(int* out, int* in) {
+  cudaTriggerProgrammaticLaunchCompletion();
+  out[threadIdx.x] = 2 * in[threadIdx.x];  // BUG
+}
+
+__global__ void refill(int* in) {
+  if (kFixed) cudaGridDependencySynchronize();
+  if (blockIdx.x == 0) in[threadIdx.x] = 1;  // BUG
+}
+
+bool dependent_launch_overwrites_the_input() {
+  int *in = zeros(), *out = zeros();
+  double_all<<<1, 32>>>(out, in);
+  launch_early(refill, nullptr, in);
+  return fetch(out) == 0;
+}
+
+// case captured_dependent_launch_waits_in_one_block: race
+__global__ void number(int* out) { out[threadIdx.x] = threadIdx.x; }  // BUG
+
+__global__ void add_up(int* total, int* in) {
+  if (kFixed || blockIdx.x == 0) cudaGridDependencySynchronize();
+  atomicAdd(total, in[threadIdx.x]);  // BUG
+}
+
+bool captured_dependent_launch_waits_in_one_block() {
+  int *data = zeros(), *total = zeros();
+  cudaStream_t stream = new_stream();
+  cudaGraph_t graph;
+  cudaGraphExec_t exec;
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  number<<<1, 32, 0, stream>>>(data);
+  launch_early(add_up, stream, total, data);
+  cudaStreamEndCapture(stream, &graph);
+  cudaGraphInstantiate(&exec, graph);
+  cudaGraphLaunch(exec, stream);
+  return fetch(total) == 31 * 32;
+}
+
+// case two_relaxed_stores_cross: wrong-result
+__global__ void hand_back(int* owner, int* released) {
+  using Word = cuda::atomic_ref<int, cuda::thread_scope_device>;
+  if (blockIdx.x == 0) {
+    Word(*owner).store(1, cuda::memory_order_relaxed);
+    Word(*released).store(1, kFixed ? cuda::memory_order_release : cuda::memory_order_relaxed);
+    return;
+  }
+  while (Word(*released).load(cuda::memory_order_acquire) == 0) continue;
+  Word(*owner).store(2, cuda::memory_order_relaxed);
+}
+
+bool two_relaxed_stores_cross() {
+  int* words = zeros();
+  hand_back<<<2, 1>>>(words, words + 32);
+  return fetch(words) == 2;
+}
+
+// case float_sum_behind_a_wrapping_ticket: race | wrong-result
+__global__ void sum_blocks(float* sum, unsigned* tickets, float* result) {
+  atomicAdd(sum, 1.0F);  // BUG
+  if (kFixed) __threadfence();
+  __syncthreads();
+  if (threadIdx.x != 0 || atomicInc(tickets, gridDim.x - 1) != gridDim.x - 1) return;
+  __threadfence();
+  *result = atomicAdd(sum, 0.0F);  // BUG
+}
+
+bool float_sum_behind_a_wrapping_ticket() {
+  float* sums = zeros<float>();
+  sum_blocks<<<4, 64>>>(sums, zeros<unsigned>(), sums + 32);
+  return fetch(sums + 32) == 4 * 64;
+}
+
+// case volatile_maximum: race
+__global__ void keep_largest(volatile int* largest) {
+  const int own = blockIdx.x + 1;
+  if (own <= *largest) return;  // BUG
+  if (kFixed) {
+    atomicMax(const_cast<int*>(largest), own);
+  } else {
+    *largest = own;  // BUG
+  }
+}
+
+bool volatile_maximum() {
+  int* largest = zeros();
+  keep_largest<<<8, 1>>>(largest);
+  return fetch(largest) == 8;
+}
+
+// case zeros_over_zeros: race
+__global__ void shift_left(const int* from, int* to) { to[blockIdx.x] = from[blockIdx.x + 1]; }  // BUG
+
+bool zeros_over_zeros() {
+  int* data = zeros();
+  shift_left<<<4, 1>>>(data, kFixed ? zeros() : data);
+  return true;
+}
+
+// case read_only_load_after_a_barrier: race
+__global__ void mirror(int* data, int* out) {
+  data[threadIdx.x] = threadIdx.x;  // BUG
+  __syncthreads();
+  out[threadIdx.x] = kFixed ? data[63 - threadIdx.x] + __ldg(data + 64) : __ldg(&data[63 - threadIdx.x]);  // BUG
+}
+
+bool read_only_load_after_a_barrier() {
+  int* out = zeros();
+  mirror<<<1, 64>>>(zeros(), out);
+  return fetch(out) == 63;
+}
+
+// case mbarrier_used_after_inval: barrier | uninitialized
+__global__ void arrive_late() {
+  __shared__ unsigned long long state;
+  const auto at = static_cast<unsigned>(__cvta_generic_to_shared(&state));
+  asm volatile("mbarrier.init.shared.b64 [%0], 2;" ::"r"(at)
+               : "memory");
+  asm volatile("mbarrier.inval.shared.b64 [%0];" ::"r"(at)
+               : "memory");
+  if (kFixed) asm volatile("mbarrier.init.shared.b64 [%0], 2;" ::"r"(at)
+                           : "memory");
+  asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(at)
+               : "memory");  // BUG
+}
+
+bool mbarrier_used_after_inval() {
+  arrive_late<<<1, 1>>>();
+  return true;
+}
+
+// case local_array_read_below_its_start: out-of-bounds
+__global__ void smooth(int* out, int count) {
+  int weights[24], values[24], sum = 0;
+  for (int i = 0; i < count; ++i) weights[i] = out[i] + 1;
+  for (int i = 0; i < count; ++i) values[i] = out[i] + 2;
+  for (int i = kFixed ? 1 : 0; i < count; ++i) sum += weights[i] * values[i - 1];  // BUG
+  out[32] = sum;
+}
+
+bool local_array_read_below_its_start() {
+  int* out = zeros();
+  smooth<<<1, 1>>>(out, 24);
+  return fetch(out + 32) == 46;
+}
+
+// case lowered_stack_limit: out-of-bounds
+__device__ __noinline__ int descend(int depth, volatile int* data) {  // BUG
+  int scratch[16];
+  for (int i = 0; i < data[1] + 16; ++i) scratch[i] = depth;            // BUG
+  return depth == 0 ? 0 : descend(depth - 1, data) + scratch[data[0]];  // BUG
+}
+
+__global__ void recurse(int* data) { data[2] = descend(6, data); }
+
+bool lowered_stack_limit() {
+  int* data = zeros();
+  if (!kFixed) cudaDeviceSetLimit(cudaLimitStackSize, 128);
+  recurse<<<1, 1>>>(data);
+  return fetch(data + 2) == 21;
+}
+
+// case shorts_read_as_a_vector: misaligned
+__global__ void pack(int4* out) {
+  __shared__ int count;
+  __shared__ alignas(kFixed ? 16 : 2) short parts[8];
+  if (threadIdx.x == 0) count = 8;
+  parts[threadIdx.x] = 1;
+  __syncthreads();
+  if (threadIdx.x + 1 == count) *out = *reinterpret_cast<int4*>(parts);  // BUG
+}
+
+bool shorts_read_as_a_vector() {
+  pack<<<1, 8>>>(zeros<int4>());
+  return true;
+}
+
+// case some_lanes_leave_the_loop_early: barrier
+__global__ void stride(int* out, int count) {
+  int sum = 0;
+  for (int i = threadIdx.x; i < (kFixed ? 64 : count); i += blockDim.x) {
+    sum += i;
+    __syncthreads();  // BUG
+  }
+  out[threadIdx.x] = sum;
+}
+
+bool some_lanes_leave_the_loop_early() {
+  stride<<<1, 32>>>(zeros(), 48);
+  return true;
+}
+
+// case garbage_angle_is_kept: uninitialized
+__global__ void sines(float* out, const float* angles, int count) {
+  const float sine = sinf(angles[threadIdx.x]);  // BUG
+  out[threadIdx.x] = threadIdx.x < count ? sine : 0;
+}
+
+bool garbage_angle_is_kept() {
+  float *angles = unwritten<float>(), *out = zeros<float>();
+  cudaMemset(angles, 0, 20 * sizeof(float));
+  sines<<<1, 32>>>(out, angles, kFixed ? 20 : 21);
+  return fetch(out + 20) == 0;
+}
+
+// case first_guess_is_stored: race
+__global__ void double_by_swaps(int* word, int* guesses) {
+  int seen = *word, guess = 0;  // BUG
+  if (!kFixed) guesses[blockIdx.x] = seen;
+  do {
+    guess = seen;
+    seen = atomicCAS(word, guess, 2 * guess + 1);  // BUG
+  } while (seen != guess);
+}
+
+bool first_guess_is_stored() {
+  int* word = zeros();
+  double_by_swaps<<<4, 1>>>(word, word + 32);
+  return fetch(word) == 15;
+}
+
+// case byte_atomic_against_its_own_byte: race
+__global__ void count_bytes(unsigned char* bytes) {
+  if (blockIdx.x == 0) bytes[kFixed ? 1 : 0] = 9;  // BUG
+  cuda::atomic_ref<unsigned char, cuda::thread_scope_device>(bytes[0]).fetch_add(1, cuda::memory_order_relaxed);
+}
+
+bool byte_atomic_against_its_own_byte() {
+  unsigned char* bytes = zeros<unsigned char>();
+  count_bytes<<<4, 1>>>(bytes);
+  return fetch(bytes) == 4;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  return run_case(argc, argv, {
+                                  CASE(dependent_launch_overwrites_the_input),
+                                  CASE(captured_dependent_launch_waits_in_one_block),
+                                  CASE(two_relaxed_stores_cross),
+                                  CASE(float_sum_behind_a_wrapping_ticket),
+                                  CASE(volatile_maximum),
+                                  CASE(zeros_over_zeros),
+                                  CASE(read_only_load_after_a_barrier),
+                                  CASE(mbarrier_used_after_inval),
+                                  CASE(local_array_read_below_its_start),
+                                  CASE(lowered_stack_limit),
+                                  CASE(shorts_read_as_a_vector),
+                                  CASE(some_lanes_leave_the_loop_early),
+                                  CASE(garbage_angle_is_kept),
+                                  CASE(first_guess_is_stored),
+                                  CASE(byte_atomic_against_its_own_byte),
+                              });
+}
