@@ -64,6 +64,15 @@ void read_result(const Json& result, Verdict& verdict) {
 
 }  // namespace
 
+// Few properties start a program, so a full disk is an error only for one that does.
+void Worker::Children::tell_options() const {
+  try {
+    journal.write_options(options);
+  } catch (const std::runtime_error&) {
+    journal.tally();
+  }
+}
+
 // They get the case's checks and the first schedule, so that the file seldom changes.
 void Worker::prepare_children(const sim::Options& options) {
   const auto checks_of = [](auto& of) {
@@ -71,7 +80,7 @@ void Worker::prepare_children(const sim::Options& options) {
   };
   if (checks_of(children_->options) == checks_of(options)) return;
   checks_of(children_->options) = checks_of(options);
-  children_->journal.write_options(children_->options);
+  children_->tell_options();
 }
 
 void Worker::hear_children(sim::Outcome& outcome) {

@@ -7,7 +7,7 @@
 
 #include "fuzz/campaign/suite_process.h"
 #include "fuzz/campaign/trial.h"
-#include "runner/journal_folder.h"
+#include "runner/files.h"
 #include "sim/journal/journal.h"
 
 namespace simtcheck::fuzz {
@@ -45,9 +45,10 @@ class Worker {
 
   // Where the processes that a property starts report. The suite's own outcome comes over the socket.
   struct Children {
-    Children() { journal.write_options(options); }
+    Children() { tell_options(); }
+    void tell_options() const;
 
-    runner::JournalFolder folder;
+    runner::ScratchFolder folder;
     sim::Journal journal{folder.path()};
     sim::Options options;
   };

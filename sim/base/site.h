@@ -24,6 +24,7 @@ struct Site {
   bool polls = false;         // A read that a loop repeats until it gives what the loop waits for.
   bool reduction = false;     // `red`: its read acquires nothing.
   bool async = false;         // A half of a cp.async, in flight until its thread waits for it.
+  bool discards = false;      // What it writes is no value at all.
   bool non_coherent = false;  // ld.global.nc
   bool reaches_host = false;  // It is volatile, or has system scope.
 

@@ -198,7 +198,7 @@ void lower_discard(Form& form, Lowering& lowering) {
   form.require("L2");
   lowering.add({.action = Action::discard,
                 .inputs = {generic_address(lowering, form.operand(0), Space::global)},
-                .site = &lowering.new_site({.effect = Effect::write})});
+                .site = &lowering.new_site({.effect = Effect::write, .discards = true})});
 }
 
 // Hints to caches that the simulator does not have.

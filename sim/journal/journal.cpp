@@ -65,10 +65,9 @@ std::optional<Journal> Journal::from_environment() {
 }
 
 void Journal::write_options(const Options& options) const {
-  write_line(folder_ + kOptionsFile, to_json_text(options), std::ios::trunc);
-  if (tally_) return;
-  write_line(folder_ + kTallyFile, std::string(sizeof(Tally), '\0'), std::ios::trunc);
+  if (!tally_) write_line(folder_ + kTallyFile, std::string(sizeof(Tally), '\0'), std::ios::trunc);
   tally();
+  write_line(folder_ + kOptionsFile, to_json_text(options), std::ios::trunc);
 }
 
 Options Journal::read_options() const {

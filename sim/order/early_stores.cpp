@@ -31,14 +31,18 @@ void apply(const Update& update, Bytes& value, size_t size) {
 
 }  // namespace
 
-// A blind `atom` acquires from the store that it reads. So a store that releases may pass it only if all that it
-// releases was done by then, and nothing has behaved since as if it were not.
+// A blind `atom` can acquire from the store that it reads. If it may have, a store that releases may pass it only if
+// all that it releases was done by then, and nothing has behaved since as if it were not.
 bool MemoryModel::may_pass_blind(const Storing& storing, int lane, const Store& blind) const {
   const Site& site = *storing.access.site;
   if (blind.blind.apply == nullptr || blind.has_reader) return false;
   if (site.effect == Effect::update && storing.chooser.update_of(lane).apply == nullptr) return false;
-  return !storing.may_release || (!storing.block.may_release_unfenced(site) &&
-                                  std::max(storing.block.fenced_at, last_departure_) < blind.position);
+  const bool is_relaxed = blind.site->order == Order::relaxed || blind.site->order == Order::release;
+  const bool has_acquired =
+      !blind.site->reduction && (!is_relaxed || last_fence_[blind.block % last_fence_.size()] >= blind.position);
+  return !storing.may_release || !has_acquired ||
+         (!storing.block.may_release_unfenced(site) &&
+          std::max(storing.block.fenced_at, last_departure_) < blind.position);
 }
 
 // The indices of the stores that it may go just before, latest first.
@@ -95,6 +99,7 @@ bool MemoryModel::store_early(const Storing& storing, int lane, AtomicLocation& 
     Store& latest = location.stores.back();
     latest.value = value;
     latest.block = std::max(latest.block, block.id());
+    latest.blind = {};
     seen_by_all_.add(release.to_device | release.to_block);
     publish(storing, location, std::move(release));
   }

@@ -228,7 +228,7 @@ void MemoryModel::publish(const Storing& storing, AtomicLocation& location, Rele
 
 // The order of fence.sc only limits stale loads. As happens-before it would order any two threads that both fence.
 void MemoryModel::fence(BlockOrder& block, const Group& group, const Site& site) {
-  block.fenced_at = position_;
+  block.fenced_at = last_fence_[block.id() % last_fence_.size()] = position_;
   if (site.order != Order::sc || !has_histories_) return block.fence(group, site);
   const bool wide = site.scope == Scope::device;
   block.learn(group, wide || block.sc_order.covers(kDeviceSc) != 0 ? after_device_sc_ : after_block_sc_);

@@ -68,9 +68,10 @@ class MemoryModel {
   bool store_early(const Storing& storing, int lane, AtomicLocation& location);
 
   const Timeline& timeline_;
-  const bool moves_stores_;      // False for schedules of version 1.
-  Position last_departure_ = 0;  // When a load was last stale, or a store early.
-  View seen_by_all_;             // What stores that landed early have released.
+  const bool moves_stores_;                // False for schedules of version 1.
+  Position last_departure_ = 0;            // When a load was last stale, or a store early.
+  View seen_by_all_;                       // What stores that landed early have released.
+  std::array<Position, 61> last_fence_{};  // By a hash of the block.
   Position position_ = 0;
   bool has_histories_ = false;
   AtomicLocation::Blocks releasing_blocks_;

@@ -49,8 +49,8 @@ class Mishaps(HarnessTest):
         self.assertRegex(report["properties"][0]["unfinished"], r"\d+ of 1000000 cases ran")
         (case,) = self.out.iterdir()
         self.assertFalse(self.load(case)["shrunk"])
-        self.fuzz("slow/sleeps", status=1, cases=1)
-        self.assertTrue(self.load(case)["shrunk"])
+        (failure,) = self.failures("slow/sleeps", cases=1)
+        self.assertEqual([self.load(path)["shrunk"] for path in (case, failure["case_file"])], [False, True])
 
     def test_killed_campaign_leaves_its_failure_and_no_worker(self) -> None:
         campaign = self.start("slow", "--cases", "1000000", "--jobs", "2")

@@ -172,6 +172,14 @@ __global__ void equal_stores(State* s) {
   if (Fixed ? global_thread() == 0 : s->in[threadIdx.x] > 9) s->flag = 1;  // BUG
 }
 
+// Block 0's own store hides nothing: the others' may still come before its load.
+template <bool Fixed>
+__global__ void read_behind_equal_stores(State* s) {
+  if (threadIdx.x != 0 || (Fixed && blockIdx.x != 0)) return;
+  if (blockIdx.x == 0) s->out[0] = s->flag;  // BUG
+  s->flag = 1;                               // BUG
+}
+
 // The neighbour's pair is loaded whole, and only its first half is used.
 template <bool Fixed>
 __global__ void unused_field(State* s) {
@@ -479,6 +487,7 @@ constexpr Pattern kPatterns[] = {
     {"neighbouring_bytes", launch<neighbouring_bytes<false>>, launch<neighbouring_bytes<true>>},
     {"same_value", launch<same_value<false>>, launch<same_value<true>>},
     {"equal_stores", launch<equal_stores<false>>, launch<equal_stores<true>>},
+    {"read_behind_equal_stores", launch<read_behind_equal_stores<false>>, launch<read_behind_equal_stores<true>>},
     {"unused_field", launch<unused_field<false>>, launch<unused_field<true>>},
     {"volatile_progress", launch<volatile_progress<false>>, launch<volatile_progress<true>>},
     {"closed_read", launch<shift_in_place<true, false>>, launch<shift_in_place<true, true>>},

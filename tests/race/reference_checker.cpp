@@ -266,8 +266,8 @@ void ReferenceChecker::touch(Place place, uint64_t size, const Access& access, c
     }
     // Coherence orders an overwritten strong store before whatever comes after the store that replaced it.
     for (Access& old : earlier) {
-      const bool both_strong_writes = access.writes && access.strong != nullptr && old.writes && old.strong != nullptr;
-      if (both_strong_writes && old.overwritten_by == 0) old.overwritten_by = access.label;
+      const bool replaces = access.writes && (access.strong != nullptr || (access.is_store && !access.repeats));
+      if (replaces && old.writes && old.strong != nullptr && old.overwritten_by == 0) old.overwritten_by = access.label;
     }
     earlier.push_back(access);
   }

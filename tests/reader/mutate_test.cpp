@@ -27,6 +27,8 @@ TEST(Mutate, MakesEachChange) {
            {"drop-syncwarp", "bar.sync 0; bar.warp.sync -1;", "bar.sync 0"},
            {"drop-fence", "membar.gl; fence.sc.gpu; fence.proxy.async;", "fence.proxy.async"},
            {"drop-wait", "cp.async.commit_group; cp.async.wait_group 0;", "cp.async.commit_group"},
+           {"drop-grid-wait", "griddepcontrol.wait; griddepcontrol.launch_dependents;",
+            "griddepcontrol.launch_dependents"},
            {"drop-acquire", "ld.acquire.gpu; atom.acq_rel.add;", "ld.relaxed.gpu; atom.release.add"},
            {"drop-release", "st.release.gpu; atom.acq_rel.add;", "st.relaxed.gpu; atom.acquire.add"},
            {"plain-access", "ld.volatile.u32; st.relaxed.gpu.u32;", "ld.u32; st.u32"},

@@ -18,7 +18,7 @@ namespace {
 constexpr int kCount = 32;
 
 __global__ void fill(int* out, int value) { out[threadIdx.x] = value; }
-__global__ void copy(int* out, const int* in) { out[threadIdx.x] = in[threadIdx.x]; }
+__global__ void twice(int* out, const int* in) { out[threadIdx.x] = 2 * in[threadIdx.x]; }
 
 int* pinned(size_t count = 2 * kCount) {
   int* memory = nullptr;
@@ -122,10 +122,10 @@ bool system_call_fills_the_staging() {
   const int file = open("/dev/zero", O_RDWR);
   const iovec part{spare, kBytes};
   std::FILE* stream = fdopen(file, "r+");
-  return std::fread(spare, kBytes, 1, stream) == 1 && std::fwrite(spare, kBytes, 1, stream) == 1 &&
-         std::ifstream("/dev/zero").read(reinterpret_cast<char*>(spare), kBytes).good() &&
-         readv(file, &part, 1) == kBytes && syscall(SYS_read, file, spare, kBytes) == kBytes &&
-         read(file, kFixed ? spare : staging, kBytes) == kBytes;  // BUG
+  const bool all_work = std::fread(spare, kBytes, 1, stream) == 1 && std::fwrite(spare, kBytes, 1, stream) == 1 &&
+                        std::ifstream("/dev/zero").read(reinterpret_cast<char*>(spare), kBytes).good() &&
+                        readv(file, &part, 1) == kBytes && syscall(SYS_read, file, spare, kBytes) == kBytes;
+  return read(file, kFixed ? spare : staging, kBytes) == kBytes && all_work;  // BUG
 }
 
 // case thread_with_signals_blocked: race
@@ -162,7 +162,7 @@ bool managed_never_written() {
   int *in = nullptr, *out = zeros();
   cudaMallocManaged(&in, kCount * sizeof(int));
   std::fill_n(in, kFixed ? kCount : kCount - 1, 1);
-  copy<<<1, kCount>>>(out, in);  // BUG
+  twice<<<1, kCount>>>(out, in);
   int sums[kCount];
   return cudaMemcpy(sums, out, sizeof sums, cudaMemcpyDeviceToHost) == cudaSuccess;  // BUG
 }
@@ -193,11 +193,11 @@ bool graph_keeps_a_freed_vector() {
   std::vector<int> values(kCount, 3);
   cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed);
   cudaMemcpyAsync(data, values.data(), kCount * sizeof(int), cudaMemcpyHostToDevice, stream);  // BUG
-  copy<<<1, 1, 0, stream>>>(data + kCount, data);
+  twice<<<1, 1, 0, stream>>>(data + kCount, data);
   cudaMemcpyAsync(&result, data + kCount, sizeof result, cudaMemcpyDeviceToHost, stream);
   cudaStreamEndCapture(stream, &graph);
   if (!kFixed) std::vector<int>().swap(values);
-  return launch(graph, stream) && result == 3;
+  return launch(graph, stream) && result == 6;
 }
 
 // case graph_memory_used_after_its_free: use-after-free

@@ -130,14 +130,10 @@ bool read_only_load_after_a_barrier() {
 __global__ void arrive_late() {
   __shared__ unsigned long long state;
   const auto at = static_cast<unsigned>(__cvta_generic_to_shared(&state));
-  asm volatile("mbarrier.init.shared.b64 [%0], 2;" ::"r"(at)
-               : "memory");
-  asm volatile("mbarrier.inval.shared.b64 [%0];" ::"r"(at)
-               : "memory");
-  if (kFixed) asm volatile("mbarrier.init.shared.b64 [%0], 2;" ::"r"(at)
-                           : "memory");
-  asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(at)
-               : "memory");  // BUG
+  asm volatile("mbarrier.init.shared.b64 [%0], 2;" ::"r"(at));
+  asm volatile("mbarrier.inval.shared.b64 [%0];" ::"r"(at));
+  if (kFixed) asm volatile("mbarrier.init.shared.b64 [%0], 2;" ::"r"(at));
+  asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(at));  // BUG
 }
 
 bool mbarrier_used_after_inval() {
@@ -179,11 +175,11 @@ bool lowered_stack_limit() {
 // case shorts_read_as_a_vector: misaligned
 __global__ void pack(int4* out) {
   __shared__ int count;
-  __shared__ alignas(kFixed ? 16 : 2) short parts[8];
+  __shared__ alignas(kFixed ? 16 : 2) short parts[16];
   if (threadIdx.x == 0) count = 8;
   parts[threadIdx.x] = 1;
   __syncthreads();
-  if (threadIdx.x + 1 == count) *out = *reinterpret_cast<int4*>(parts);  // BUG
+  if (threadIdx.x + 1 == count) *out = reinterpret_cast<int4*>(parts)[blockIdx.x];  // BUG
 }
 
 bool shorts_read_as_a_vector() {

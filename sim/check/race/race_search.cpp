@@ -119,6 +119,7 @@ class ShadowSearch {
     const bool loses = both_strong && may_lose_an_update(old, lane);
     if (among(old.use, kStrongWrites) && follows_observation(lane, overlap, loses)) return std::nullopt;
     if (both_strong) return loses ? Verdict::lost_update : judge_volatile(old, other, lane);
+    if (old.site->discards && now_.site->discards) return Verdict::equal_stores;
     if (is_idle(old, other, overlap) || is_idle(now_, lane, overlap)) return Verdict::idle_read;
     if ((both & bit(Use::quiet_write)) != 0 && are_equal_stores(old, lane)) return Verdict::equal_stores;
     const bool both_store = (both & ~(kPlain & kWrites)) == 0;

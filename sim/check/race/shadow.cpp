@@ -10,6 +10,8 @@ namespace {
 
 constexpr uint32_t chain_bit(Chain chain) { return 1U << static_cast<int>(chain); }
 constexpr uint32_t kAllChains = (1U << kChains) - 1;
+constexpr uint32_t kReadChains =
+    chain_bit(Chain::read) | chain_bit(Chain::strong_read) | chain_bit(Chain::limited_read);
 constexpr uint32_t kAllBytes = 0xf;
 
 // A bit for each byte of the word that the access touches.
@@ -82,6 +84,22 @@ NodeId Shadow::push(const Access& access, NodeId next, BlockId horizon) {
   return static_cast<NodeId>(nodes_.size());
 }
 
+// A store stands for the reads before it, except to another store whose race with it is only a note. So a few stay.
+bool Shadow::outlasts_a_store(int chain, NodeId head) const {
+  constexpr int kMostKept = 16;
+  if ((kReadChains >> chain & 1) == 0) return false;
+  for (int length = 0; head != 0 && length < kMostKept; ++length) head = (*this)[head].next;
+  return head == 0;
+}
+
+void Shadow::erase_under_a_store(int chain, Span words) {
+  HeadTable& heads = heads_[chain];
+  if ((kReadChains >> chain & 1) == 0) return heads.erase(words);
+  heads.read(words, [&](NodeId head, Span part) {
+    if (!outlasts_a_store(chain, head)) heads.erase(part);
+  });
+}
+
 // Makes the access the only entry for its bytes, in each of `chains`.
 void Shadow::overwrite(const Access& access, uint32_t chains) {
   const Chain own = chain_of(access.use);
@@ -91,7 +109,7 @@ void Shadow::overwrite(const Access& access, uint32_t chains) {
     const Span words{(bytes.begin + kWordSize - 1) & -kWordSize, bytes.end & -kWordSize};
     if (words.begin < words.end) {
       table(own).assign(words, alone);
-      for (int chain : EachLane{others}) heads_[chain].erase(words);
+      for (int chain : EachLane{others}) erase_under_a_store(chain, words);
     }
     if (bytes.begin < words.begin) overwrite_bytes(access, others, {words.begin - kWordSize, words.begin}, alone);
     if (bytes.end > words.end && words.end >= words.begin) {
@@ -108,7 +126,7 @@ void Shadow::overwrite_bytes(const Access& access, uint32_t others, Span word, N
   });
   for (int chain : EachLane{others}) {
     const NodeId head = heads_[chain].at(word.begin);
-    if (head != 0) heads_[chain].assign(word, without_bytes(head, word, bytes));
+    if (head != 0 && !outlasts_a_store(chain, head)) heads_[chain].assign(word, without_bytes(head, word, bytes));
   }
 }
 

@@ -83,6 +83,8 @@ class Shadow {
   Node& node(NodeId id) { return nodes_[id - 1]; }
 
   NodeId push(const Access& access, NodeId next, BlockId horizon);
+  bool outlasts_a_store(int chain, NodeId head) const;
+  void erase_under_a_store(int chain, Span words);
   void overwrite(const Access& access, uint32_t chains);
   void overwrite_bytes(const Access& access, uint32_t chains, Span word, NodeId alone);
   NodeId without_bytes(NodeId head, Span word, uint32_t bytes);
