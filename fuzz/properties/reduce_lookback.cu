@@ -31,12 +31,13 @@ class LookbackCase {
         output_shift_(c.flag("unaligned_output", 15) ? 1 : 0),
         workspace_(device::plan_lookback<T>(input_.size(), config_).workspace_bytes) {}
 
-  // Runs on the first n elements, and returns how often a block fell back.
-  uint64_t check(size_t n) const {
+  // Runs on the first n elements, and returns how often a block fell back. `twice` queues a call just before.
+  uint64_t check(size_t n, bool twice = false) const {
     const model::ReductionShape expected = shape(n);
     const device::ReducePlan plan = device::plan_lookback<T>(n, config_);
     SIMTCHECK_EQUAL(plan.blocks, expected.blocks);
     const Output<T> output(output_shift_ + (result_ == Result::total ? 1 : n));
+    if (twice) launch(n, output.data() + output_shift_);
     launch(n, output.data() + output_shift_);
 
     const std::vector<T> written = output.read();
@@ -96,7 +97,7 @@ void check_lookback(Case& c, Result result, bool must_fall_back = false) {
   with_element_type(c, [&]<class T>(T) {
     const LookbackCase<T> setup(c, result);
     if (c.flag("used_workspace", 20)) setup.check(c.size("earlier_n", 0, setup.size()));
-    const uint64_t fallbacks = setup.check(setup.size());
+    const uint64_t fallbacks = setup.check(setup.size(), c.flag("twice", 15));
     if (must_fall_back) SIMTCHECK_ASSERT(fallbacks >= setup.tiles() - 1, fallbacks, " fallbacks");
     c.classify("several tiles", setup.tiles() > 1);
     c.classify("over 32 tiles", setup.tiles() > 32);

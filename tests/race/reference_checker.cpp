@@ -237,7 +237,10 @@ void ReferenceChecker::follow_clash(const Place& place, const Access& access, co
   if (!access.is_store) {
     reads_a_clash |= !stores.empty();
     reads_where_one_was = true;
-  } else if (std::all_of(stores.begin(), stores.end(), [&](Event store) { return known.after(store); })) {
+    return;
+  }
+  reads_where_one_was |= access.strong != nullptr;
+  if (std::all_of(stores.begin(), stores.end(), [&](Event store) { return known.after(store); })) {
     stores.clear();
   }
 }

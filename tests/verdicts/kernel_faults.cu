@@ -174,7 +174,7 @@ bool lowered_stack_limit() {
 
 // case shorts_read_as_a_vector: misaligned
 __global__ void pack(int4* out) {
-  __shared__ int count;
+  __shared__ volatile int count;
   __shared__ alignas(kFixed ? 16 : 2) short parts[16];
   if (threadIdx.x == 0) count = 8;
   parts[threadIdx.x] = 1;

@@ -35,7 +35,9 @@ void Clashes::on_access(Span bytes, const Site& site, const Threads& by, const R
   const BlockOrder& block = BlockOrder::of(*by.block);
   for (auto at = by_offset_.lower_bound(bytes.begin - kWidest); at != by_offset_.end() && at->first < bytes.end;) {
     const auto& [begin, clash] = *at;
-    const bool reads = site.effect != Effect::write && clash.end > bytes.begin;
+    // The shadow has only one of the stores, and a strong store races with the others too.
+    const bool reads = clash.end > bytes.begin &&
+                       (site.effect != Effect::write || (site.order != Order::plain && !clash.precedes(by)));
     if (reads) {
       reporter.report({Verdict::race,
                        {&block.launch(), &clash.earlier, clash.earlier_lane},

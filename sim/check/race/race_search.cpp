@@ -107,7 +107,7 @@ class ShadowSearch {
         // After a note, another lane may lack this one's excuse.
         if (!is_note(verdict) || now_.use == Use::quiet_write) return true;
         found = true;
-        break;
+        if (verdict != Verdict::unread_clash) break;
       }
     }
     return found;
