@@ -134,6 +134,38 @@ SIMTCHECK_PROPERTY("layout/algebra-repeat", c) {
   }
 }
 
+__global__ void make_layout(int64_t size, int64_t stride, Layout* made) { *made = Layout(size, stride); }
+
+SIMTCHECK_PROPERTY("layout/algebra-limits", c, .cost = 10) {
+  using enum device::LayoutFault;
+  using Kind = Operation::Kind;
+  constexpr int64_t kMost = Layout::kMaxSize;
+  const int64_t excess = c.one_of("excess", {1, 2, 1000});
+  const simtcheck::Buffer<Layout> made(std::vector<Layout>(2));
+  const auto expect_leaf = [&](int64_t size, int64_t stride, device::LayoutFault fault) {
+    make_layout<<<1, 1>>>(size, stride, made.data());
+    SIMTCHECK_ASSERT(made.read()[0].fault() == fault, size, ":", stride);
+  };
+  expect_leaf(1 - excess, 1, bad_mode);
+  expect_leaf(2, -excess, bad_mode);
+  expect_leaf(kMost, 0, none);
+  expect_leaf(kMost + excess, 0, too_large);
+  expect_leaf(2, kMost - 1, none);
+  expect_leaf(2, kMost - 1 + excess, too_large);
+
+  const Scratch<int64_t> size(1);
+  const auto expect = [&](const Operation& operation, const std::string& text) {
+    tabulate_result<<<1, 1>>>(operation, made.data(), size.data(), 0);
+    SIMTCHECK_EQUAL(to_string(made.read()[0]), text);
+  };
+  const std::string longest = std::to_string(kMost), refused = to_string(Layout::refused(too_large));
+  expect({Kind::complement, {}, {}, {kMost}}, longest + ":1");
+  expect({Kind::complement, {}, {}, {kMost + excess}}, refused);
+  expect({Kind::repeat, {}, {}, {kMost}, 1}, "(1," + longest + "):(0,1)");
+  expect({Kind::repeat, {}, {}, {kMost + excess}, 1}, refused);
+  expect({Kind::compose, device::parse_layout("(2,3):(1,4)"), Layout(4, 0)}, "4:0");
+}
+
 __global__ void swizzle_twice(device::Swizzle swizzle, const uint32_t* offsets, uint32_t* once, uint32_t* twice) {
   once[threadIdx.x] = swizzle(offsets[threadIdx.x]);
   twice[threadIdx.x] = swizzle(once[threadIdx.x]);

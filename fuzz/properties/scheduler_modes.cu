@@ -132,6 +132,13 @@ SIMTCHECK_PROPERTY("scheduler/many-processors", c, .cost = 50) {
   check(draw_scheduler_case(c, mode, c.one_of("processors", {432, 513, 1024})), 1);
 }
 
+// Every processor is used more than once, and the ring of idle ones goes round.
+SIMTCHECK_PROPERTY("scheduler/most-processors", c, .cost = 100) {
+  SchedulerCase setup = draw_empty_queues(c, SchedulerMode::prefilled, device::kMaxProcessors, 0);
+  add_tasks(setup, {.tasks = c.integer<uint32_t>("tasks", 2 * device::kMaxProcessors, 3 * device::kMaxProcessors)});
+  check(setup, 1);
+}
+
 SIMTCHECK_PROPERTY("scheduler/full-size", c, .cost = 500) { check(draw_expert_layer(c), 1); }
 
 SIMTCHECK_PROPERTY("scheduler/long-queue", c, .cost = 1000) { check(draw_long_queue(c), 1); }

@@ -15,8 +15,8 @@ struct AddCellNumber {
   CountVisit<Rank> count;
 };
 
-SIMTCHECK_PROPERTY("tiling/reduce-covers-once", c) {
-  const Shape extents = draw_extents(c, draw_rank(c));
+void check_covers_once(Case& c, int rank) {
+  const Shape extents = draw_extents(c, rank);
   const Shape begin = draw_begin(c, extents.size());
   const unsigned host_threads = draw_host_threads(c);
   const bool tiled = host_threads == 0 && c.flag("tiled");
@@ -42,6 +42,11 @@ SIMTCHECK_PROPERTY("tiling/reduce-covers-once", c) {
   check_visits(c, visits.read(), extents, tile);
   SIMTCHECK_EQUAL(total, static_cast<uint32_t>(indices * (indices + 1) / 2));
 }
+
+SIMTCHECK_PROPERTY("tiling/reduce-covers-once", c) { check_covers_once(c, draw_rank(c)); }
+
+// One dimension compiles to code of its own.
+SIMTCHECK_PROPERTY("tiling/reduce-covers-a-line", c) { check_covers_once(c, 1); }
 
 struct AddProduct {
   __device__ void operator()(const Index<2>& index, uint64_t& total) const { total += (index[0] + 1) * (index[1] + 1); }

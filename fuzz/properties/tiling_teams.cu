@@ -55,6 +55,29 @@ SIMTCHECK_PROPERTY("tiling/teams-cover-once", c) {
   SIMTCHECK_EQUAL(seen.read(), expected, "the member at each index");
 }
 
+// Nothing could visit all of such a box, so each member leaves after a few indices.
+struct VisitTheStart {
+  __device__ void operator()(const device::Team& team) const {
+    uint32_t& own = visits[team.rank()];
+    team.for_each(device::range_of(Index<2>{extent, 2}), [&](const Index<2>& index) {
+      const bool is_next = index[0] == team.rank() + own * team.size() && index[1] == 0;
+      if (!is_next || ++own == enough) asm volatile("exit;");
+    });
+  }
+
+  int64_t extent;
+  uint32_t enough;
+  uint32_t* visits;
+};
+
+SIMTCHECK_PROPERTY("tiling/teams-long-box", c, .cost = 10) {
+  const auto members = c.integer<unsigned>("team_size", 1, 8);
+  const auto extent = c.integer<int64_t>("extent", int64_t{1} << 32, int64_t{1} << 40);
+  const Buffer<uint32_t> visits{std::vector<uint32_t>(members)};
+  device::for_each_team(OnDevice<256>{}, {1, members}, VisitTheStart{extent, 20, visits.data()});
+  SIMTCHECK_EQUAL(visits.read(), std::vector<uint32_t>(members, 20));
+}
+
 SIMTCHECK_PROPERTY("tiling/teams-refusals", c) {
   const auto excess = c.integer<unsigned>("excess", 1, 1000);
   const VisitAsTeam<1> never{};

@@ -57,7 +57,10 @@ void read_clock(const Instruction& instruction, Registers& registers, LaneMask a
   Context& context = context_of(registers);
   context.cycles_before_turn += 16 + uint64_t{4} * context.warp->clock_reads++;
   disarm_probe(context);
-  const uint64_t now = context.cycles() / kCyclesPerTick >> instruction.immediate;
+  constexpr uint64_t kNanosecondsSince1970 = uint64_t{25} << 56;  // A GPU's global timer tells the date.
+  const bool is_dated = kCyclesPerTick != 1 && context.machine->options.schedule.version > 1;
+  const uint64_t now =
+      (context.cycles() / kCyclesPerTick + (is_dated ? kNanosecondsSince1970 : 0)) >> instruction.immediate;
   for (const int lane : EachLane{active}) registers.at<Cell>(instruction.slot[0])[lane] = now;
 }
 
