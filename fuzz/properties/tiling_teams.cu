@@ -14,7 +14,12 @@ struct VisitAsTeam {
   __host__ __device__ void operator()(const device::Team& team) const {
     const uint64_t first = team.league_rank() * cells;
     const CountVisit<Rank> count{box, visits + first};
-    team.for_each(box, [&](const Index<Rank>& index) { members[first + count(index)] = team.rank(); });
+    team.for_each(box, [&](const Index<Rank>& index) {
+#ifdef __CUDA_ARCH__
+      if (index[0] >= leave_at) asm volatile("exit;");
+#endif
+      members[first + count(index)] = team.rank();
+    });
     team.barrier();
     // Reads what other members wrote.
     for (uint64_t cell = team.size() - 1 - team.rank(); cell + 1 < cells; cell += team.size()) {
@@ -25,6 +30,7 @@ struct VisitAsTeam {
   device::Range<Rank> box;
   uint64_t cells;
   uint32_t *visits, *members, *seen;
+  int64_t leave_at = INT64_MAX;
 };
 
 SIMTCHECK_PROPERTY("tiling/teams-cover-once", c) {
@@ -55,27 +61,16 @@ SIMTCHECK_PROPERTY("tiling/teams-cover-once", c) {
   SIMTCHECK_EQUAL(seen.read(), expected, "the member at each index");
 }
 
-// Nothing could visit all of such a box, so each member leaves after a few indices.
-struct VisitTheStart {
-  __device__ void operator()(const device::Team& team) const {
-    uint32_t& own = visits[team.rank()];
-    team.for_each(device::range_of(Index<2>{extent, 2}), [&](const Index<2>& index) {
-      const bool is_next = index[0] == team.rank() + own * team.size() && index[1] == 0;
-      if (!is_next || ++own == enough) asm volatile("exit;");
-    });
-  }
-
-  int64_t extent;
-  uint32_t enough;
-  uint32_t* visits;
-};
-
+// Nothing could visit all of such a box, so the members leave when they have covered its start.
 SIMTCHECK_PROPERTY("tiling/teams-long-box", c, .cost = 10) {
-  const auto members = c.integer<unsigned>("team_size", 1, 8);
+  constexpr size_t kStart = 100;
+  const auto team_size = c.integer<unsigned>("team_size", 1, 8);
   const auto extent = c.integer<int64_t>("extent", int64_t{1} << 32, int64_t{1} << 40);
-  const Buffer<uint32_t> visits{std::vector<uint32_t>(members)};
-  device::for_each_team(OnDevice<256>{}, {1, members}, VisitTheStart{extent, 20, visits.data()});
-  SIMTCHECK_EQUAL(visits.read(), std::vector<uint32_t>(members, 20));
+  Words visits(kStart, false), members(kStart, false);
+  const VisitAsTeam<1> visit{
+      device::range_of(Index<1>{extent}), kStart, visits.data(), members.data(), nullptr, kStart};
+  device::for_each_team(OnDevice<256>{}, {1, team_size}, visit);
+  SIMTCHECK_EQUAL(visits.read(), std::vector<uint32_t>(kStart, 1));
 }
 
 SIMTCHECK_PROPERTY("tiling/teams-refusals", c) {

@@ -32,9 +32,16 @@ void AccessLog::add(const HostAccess& access, uint32_t next) {
 void AccessLog::add_changes(const Snapshot& before, uint32_t next) {
   const Snapshot now(before.address, before.bytes.size(), before.site);
   if (now.bytes.empty() || now.bytes == before.bytes) return;
-  for (size_t i = 0; i < now.bytes.size(); ++i)
-    if (now.bytes[i] != before.bytes[i])
-      add({.address = now.address + i, .size = 1, .writes = true, .site = now.site}, next);
+  constexpr size_t kLongestGap = 3;  // A store of a word may leave three of its bytes as they were.
+  const size_t size = now.bytes.size();
+  for (size_t begin = 0; begin < size; ++begin) {
+    if (now.bytes[begin] == before.bytes[begin]) continue;
+    size_t last = begin;
+    for (size_t i = begin + 1; i < size && i <= last + kLongestGap + 1; ++i)
+      last = now.bytes[i] != before.bytes[i] ? i : last;
+    add({.address = now.address + begin, .size = last + 1 - begin, .writes = true, .site = now.site}, next);
+    begin = last;
+  }
 }
 
 void AccessLog::flush(System& system, bool host_is_silent) {

@@ -104,6 +104,20 @@ bool volatile_maximum() {
   return fetch(largest) == 8;
 }
 
+// case volatile_count_beside_a_block_atomic: race
+__global__ void count_twice(int* count) {
+  if (threadIdx.x == 0 || (kFixed && threadIdx.x == 32)) {
+    atomicAdd_block(count, 1);  // BUG
+  } else if (threadIdx.x == 32) {
+    *static_cast<volatile int*>(count) = *static_cast<volatile int*>(count) + 1;  // BUG
+  }
+}
+
+bool volatile_count_beside_a_block_atomic() {
+  count_twice<<<1, 64>>>(zeros());
+  return true;
+}
+
 // case zeros_over_zeros: race
 __global__ void shift_left(const int* from, int* to) { to[blockIdx.x] = from[blockIdx.x + 1]; }  // BUG
 
@@ -252,6 +266,7 @@ int main(int argc, char** argv) {
                                   CASE(two_relaxed_stores_cross),
                                   CASE(float_sum_behind_a_wrapping_ticket),
                                   CASE(volatile_maximum),
+                                  CASE(volatile_count_beside_a_block_atomic),
                                   CASE(zeros_over_zeros),
                                   CASE(read_only_load_after_a_barrier),
                                   CASE(mbarrier_used_after_inval),

@@ -155,8 +155,16 @@ std::string advise_between_launches(const Race& race) {
   if (race.block != nullptr && race.earlier.access != nullptr && is_pending(race, BlockOrder::pending_device)) {
     return advise_on_acquire(race);
   }
-  return "missing: an order between their streams. Put both on one stream, or record an event after the one that "
-         "must come first and make the other's stream wait for it.";
+  std::string advice =
+      "missing: an order between their streams. Put both on one stream, or record an event after the one that "
+      "must come first and make the other's stream wait for it.";
+  const StreamOperation& earlier = race.earlier.operation->info;
+  if (!earlier.is_kernel && earlier.name.starts_with("cudaMem") && !earlier.name.ends_with("Async")) {
+    advice += fmt::format(
+        " {} can return before the device has the data, and a non-blocking stream does not wait for the default one.",
+        earlier.name);
+  }
+  return advice;
 }
 
 std::string advise(const Race& race) {

@@ -71,10 +71,15 @@ class ShadowSearch {
     if (!among(old.use, rivals_of(now_.use))) return false;
     const Uses both = bit(old.use) | bit(now_.use);
     if ((both & kPlain) != 0) return true;
-    if ((both & kNarrow) != 0) return old.block != now_.block;
+    if (is_too_narrow(old)) return true;
+    if ((both & kVolatile) == 0) return false;
     // A signal is data only to the lanes of its own warp.
     const Site& read = among(old.use, kWrites) ? *now_.site : *old.site;
     return read.effect != Effect::read || !read.steers || is_same_warp(old);
+  }
+
+  bool is_too_narrow(const Access& old) const {
+    return ((bit(old.use) | bit(now_.use)) & kNarrow) != 0 && old.block != now_.block;
   }
 
   bool is_same_warp(const Access& old) const { return old.block == now_.block && old.agent == now_.agent; }
@@ -115,7 +120,7 @@ class ShadowSearch {
 
   std::optional<Verdict> judge(const Access& old, int other, int lane, Span overlap) {
     const Uses both = bit(old.use) | bit(now_.use);
-    const bool both_strong = (both & (kPlain | kNarrow)) == 0;
+    const bool both_strong = (both & kPlain) == 0 && !is_too_narrow(old);
     const bool loses = both_strong && may_lose_an_update(old, lane);
     if (among(old.use, kStrongWrites) && follows_observation(lane, overlap, loses)) return std::nullopt;
     if (both_strong) return loses ? Verdict::lost_update : judge_volatile(old, other, lane);
