@@ -13,12 +13,9 @@ namespace {
 
 class BarrierChecker {
  public:
-  void on(const BarrierJoined& event) {
+  void on(const BarrierJoinedOddly& event) {
     const auto& [context, barrier, threads] = event;
-    const Path& path = context.warp->paths[0];
-    const bool again = (barrier.arrived & lane_bit(static_cast<int>(context.warp_index))) != 0;
-    if (barrier.first != path.step || barrier.threads != threads || again) [[unlikely]]
-      check_against_first(context, path, barrier, threads);
+    check_against_first(context, context.warp->paths[0], barrier, threads);
   }
 
   void on(const PathsAtBarriers& event) {

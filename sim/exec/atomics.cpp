@@ -90,6 +90,7 @@ void update(Context& context, const Rule& rule, const Storage& storage, LaneMask
     changed |= rule.apply(storage, place.at(lane), lane, before + at, after + at);
   };
   if (lanes == kAllLanes) {
+#pragma GCC unroll 8
     for (int lane = 0; lane < kWarpSize; ++lane) apply(lane);
   } else {
     for (const int lane : EachLane{lanes}) apply(lane);

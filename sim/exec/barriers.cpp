@@ -17,11 +17,7 @@ uint32_t read_input(const Path& path, int index) {
   return path.frame->registers.at<uint32_t>(input(*path.step, index))[first_lane(path.lanes)];
 }
 
-void resume(Path& path, const Barrier& barrier) {
-  const Step& step = *path.step++;
-  path.state = Path::State::ready;
-  if (step.info->outputs == 0) [[likely]]
-    return;
+[[gnu::noinline]] void give_result(const Path& path, const Step& step, const Barrier& barrier) {
   Registers& registers = path.frame->registers;
   const Type type = barrier_form(step).type;
   if (type == Type::count) {
@@ -32,12 +28,15 @@ void resume(Path& path, const Barrier& barrier) {
   }
 }
 
-void complete_if_full(Context& context, uint32_t number) {
+inline void resume(Path& path, const Barrier& barrier) {
+  const Step& step = *path.step++;
+  path.state = Path::State::ready;
+  if (step.info->outputs != 0) give_result(path, step, barrier);
+}
+
+[[gnu::noinline]] void complete(Context& context, uint32_t number) {
   Block& block = *context.block;
   Barrier& barrier = block.barriers[number];
-  const bool full = barrier.threads == 0 ? (block.live_warps & ~barrier.arrived) == 0
-                                         : barrier.arrivals * kWarpSize >= barrier.threads;
-  if (!full) return;
   Machine& machine = *context.machine;
   if (machine.observers.heard<BarrierCompleted>()) {
     std::array<LaneMask, kWarpSize> waiting{};
@@ -53,11 +52,28 @@ void complete_if_full(Context& context, uint32_t number) {
   barrier.arrived = 0;
 }
 
+inline void complete_if_full(Context& context, uint32_t number) {
+  const Block& block = *context.block;
+  const Barrier& barrier = block.barriers[number];
+  const bool full = barrier.threads == 0 ? (block.live_warps & ~barrier.arrived) == 0
+                                         : barrier.arrivals * kWarpSize >= barrier.threads;
+  if (full) complete(context, number);
+}
+
 // False if the warp's lanes wait at different barriers, which they will then do for ever.
 [[gnu::noinline]] bool lanes_agree(Context& context) {
   context.machine->observers.emit(PathsAtBarriers{context});
   const auto with_first = [&](const Path& path) { return at_same_barrier(path, context.warp->paths[0]); };
   return std::ranges::all_of(context.warp->all_paths(), with_first);
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] void fail_on_barrier(Context& context, uint32_t number, uint32_t threads) {
+  const Path& first = context.warp->paths[0];
+  context.machine->fail(Fault::illegal_instruction,
+                        {.kind = Kind::barrier,
+                         .summary = fmt::format("barrier {} for {} threads does not exist", number, threads),
+                         .locations = {locate(*context.warp, first_lane(first.lanes), *first.step, "arrival")},
+                         .advice = "a barrier number below 16, and a thread count that is a multiple of 32."});
 }
 
 // Every lane of the warp that has not exited is at the barrier.
@@ -68,20 +84,15 @@ void arrive(Context& context) {
   const BarrierForm& form = barrier_form(*first.step);
   const uint32_t number = barrier_of(first);
   const uint32_t threads = form.counted ? read_input(first, 1) : 0;
-  if (number >= kBarriers || threads % kWarpSize != 0) [[unlikely]] {
-    context.machine->fail(Fault::illegal_instruction,
-                          {.kind = Kind::barrier,
-                           .summary = fmt::format("barrier {} for {} threads does not exist", number, threads),
-                           .locations = {locate(warp, first_lane(first.lanes), *first.step, "arrival")},
-                           .advice = "a barrier number below 16, and a thread count that is a multiple of 32."});
-  }
+  if (number >= kBarriers || threads % kWarpSize != 0) fail_on_barrier(context, number, threads);
   Barrier& barrier = context.block->barriers[number];
   const uint32_t own_bit = lane_bit(static_cast<int>(warp.index));
   if (barrier.arrived == 0) {
     barrier = {
         .threads = threads, .first = first.step, .first_thread = warp.index * kWarpSize + first_lane(first.lanes)};
-  } else {
-    context.machine->observers.emit(BarrierJoined{context, barrier, threads});
+  } else if (barrier.first != first.step || barrier.threads != threads || (barrier.arrived & own_bit) != 0)
+      [[unlikely]] {
+    context.machine->observers.emit(BarrierJoinedOddly{context, barrier, threads});
   }
   barrier.arrived |= own_bit;
   context.block->barriers_used |= 1U << number;

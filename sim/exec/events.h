@@ -156,8 +156,8 @@ struct PathExits {
   const Path& path;
 };
 
-// The running warp joins a phase that another arrival began.
-struct BarrierJoined {
+// A warp comes to a barrier a second time, or from another instruction or with another count than the first warp.
+struct BarrierJoinedOddly {
   Context& context;
   const Barrier& barrier;  // As it was before.
   uint32_t threads;        // The count that this warp gives.
@@ -186,7 +186,7 @@ using Observers =
               BulkAccess, Fenced, WarpSynced, BarrierSignalled, BarrierCompleted, MbarrierUsed, CopiesCommitted,
               CopiesAwaited, EarlierWorkAwaited, UnderAligned, GuardedAccess, HostAccessed, KernelQueued, Summing,
               StepReached, CollectiveRuns, RegisterCopied, Requested, StepAccess, Consumed, CopiedToHost, IllegalAccess,
-              LanesMet, AbsentLanesRead, PathsAtBarriers, BarrierJoined, PathExits, MbarrierChanged, Deadlocked,
+              LanesMet, AbsentLanesRead, PathsAtBarriers, BarrierJoinedOddly, PathExits, MbarrierChanged, Deadlocked,
               BudgetSpent>;
 
 }  // namespace simtcheck::sim

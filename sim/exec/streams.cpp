@@ -78,12 +78,20 @@ Streams::Result Streams::run(const StreamClock& clock, uint64_t turns) {
   machine_.watches.wake_for_host(machine_.memory);
   constexpr uint64_t kInstructionsBetweenMemoryChecks = 1 << 18;
   uint64_t next_memory_check = context_.instructions + kInstructionsBetweenMemoryChecks;
+  Scheduler& scheduler = machine_.scheduler;
+  const bool is_limited = turns != UINT64_MAX;
   while (!covers(over_, clock)) {
     for (const uint64_t finished = finished_; finished == finished_;) {
-      if (machine_.scheduler.at_serial_stop() && turns-- == 0) return Result::out_of_turns;
-      Task* task = machine_.scheduler.pick();
+      if (is_limited && scheduler.at_serial_stop() && turns-- == 0) return Result::out_of_turns;
+      Task* task = scheduler.pick();
       if (task == nullptr) return Result::stalled;
-      run_task(*task);
+      if (task->is_warp()) [[likely]] {
+        Warp& warp = static_cast<Warp&>(*task);
+        run_warp(context_, warp, false);
+        if (warp.block->live_warps == 0 || context_.launch->has_just_signalled) after_turn(warp);
+      } else {
+        run_operation(static_cast<Operation&>(*task));
+      }
       if (context_.instructions < next_memory_check) continue;
       next_memory_check = context_.instructions + kInstructionsBetweenMemoryChecks;
       check_memory_limit(machine_.options.memory_limit, 0);
@@ -92,13 +100,7 @@ Streams::Result Streams::run(const StreamClock& clock, uint64_t turns) {
   return Result::over;
 }
 
-void Streams::run_task(Task& task) {
-  if (task.is_warp()) [[likely]] {
-    Warp& warp = static_cast<Warp&>(task);
-    run_warp(context_, warp, false);
-    return after_turn(warp);
-  }
-  auto& operation = static_cast<Operation&>(task);
+void Streams::run_operation(Operation& operation) {
   if (operation.launch) return start_block(operation);
   start(operation);
   acting_ = &operation.info;

@@ -67,7 +67,7 @@ class Streams {
   void release_next(Queue& queue);
   void after_signal(Launch& launch);
   void finish_launches(Queue& queue);
-  void run_task(Task& task);
+  void run_operation(Operation& operation);
   void start(Operation& operation);
   void start_block(Operation& operation);
   void offer_block(Operation& operation);

@@ -56,9 +56,11 @@ bool Suppression::matches(const Location& location) const {
   return (line_ == 0 || line_ == location.source.line) && path_matches(glob_, location.source.file);
 }
 
-// Without line information, only the kernel's name tells whose code it is.
+// Without line information, or with nothing inlined, only the kernel's name tells whose code it is.
 bool Suppression::is_in_library(const Location& location) const {
-  if (location.source.file.empty()) return !location.kernel.empty() && name_matches(glob_, location.kernel);
+  const SourceLine& source = location.source;
+  const bool is_users_line = !source.file.empty() && std::ranges::count(source.library_files, source.file) == 0;
+  if (!is_users_line && !location.kernel.empty() && name_matches(glob_, location.kernel)) return true;
   return path_matches(glob_, location.source.file) ||
          std::ranges::any_of(location.source.library_files,
                              [&](std::string_view file) { return path_matches(glob_, std::string(file)); });
