@@ -6,6 +6,7 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -117,11 +118,13 @@ def properties() -> None:
     print(f"432 processors and 8,192 tasks, all checks: {fuzz('--cases', '1', 'scheduler/full-size').wall:.2f} s")
 
 
-def schedules_to_find(name: str, seed: int) -> int:
+def schedules_to_find(source: Path, seed: int) -> int:
     program = ROOT / "build" / "tests" / "bin" / "corpus_faulty"
     with tempfile.NamedTemporaryFile("r") as report:
-        options = (f"--seed={seed}", "--schedules=1000", f"--json={report.name}")
-        subprocess.run([BIN / "simtcheck", "run", *options, "--", program, name], capture_output=True, check=False)
+        own = re.findall(r"^// options: (--strict|--leak-check)$", source.read_text(), re.MULTILINE)
+        options = (f"--seed={seed}", "--schedules=1000", f"--json={report.name}", *own)
+        command: list[str | Path] = [BIN / "simtcheck", "run", *options, "--", program, source.stem]
+        subprocess.run(command, capture_output=True, check=False)
         return int(json.loads(Path(report.name).read_text())["schedules"])
 
 
@@ -129,7 +132,7 @@ def schedules() -> None:
     print("| Fault | Median | Most |\n|---|---|---|")
     at_once = 0
     for source in sorted((ROOT / "tests" / "corpus").glob("*.cu")):
-        counts = [schedules_to_find(source.stem, 1 + 1009 * start) for start in range(100)]
+        counts = [schedules_to_find(source, 1 + 1009 * start) for start in range(100)]
         if max(counts) == 1:
             at_once += 1
         else:
