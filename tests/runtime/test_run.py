@@ -339,6 +339,17 @@ class Suppressions(Case):
         rules = ["hang file scenarios.cu", "race file narios.cu", "race line scenarios.cu:1", "race function prod"]
         self.expect(self.suppress("\n".join(rules)), FINDING, *(f"unused suppression: {rule}\n" for rule in rules))
 
+    def test_a_rule_for_a_library_needs_every_line_and_one_stream(self) -> None:
+        self.expect(self.suppress("race library scenarios.cu"), FINDING, "unused suppression")
+        for rule, status in [("scenarios.cu", 0), ("scenarios.cu global", 0), ("scenarios.cu shared", FINDING)]:
+            (self.folder / "rules").write_text(f"race library {rule}")
+            self.expect(self.scenario("note", "--strict", "--suppressions", self.folder / "rules"), status)
+
+    def test_the_shipped_rules_are_counted_and_strict_ignores_them(self) -> None:
+        tiles = ["--", str(PROGRAMS / "correct_programs"), "cg_tiles"]
+        self.assertGreater(self.simtcheck(*tiles).report["library_suppressions"], 0)
+        self.expect(self.simtcheck("--strict", *tiles), FINDING, "reserved shared memory")
+
     def test_counts_add_up_over_schedules(self) -> None:
         self.expect(self.suppress("race function produce", "--schedules", "3"), 0, "3 suppressed")
 
