@@ -30,7 +30,7 @@ std::vector<pid_t> processes_of(const std::string& folder) {
     if (std::isdigit(static_cast<unsigned char>(id[0])) == 0) continue;
     std::ifstream environment(process.path() / "environ");
     for (std::string entry; std::getline(environment, entry, '\0');)
-      if ((entry += '/').starts_with(mark)) found.push_back(std::stoi(id));
+      if ((entry + '/').starts_with(mark)) found.push_back(std::stoi(id));
   }
   return found;
 }

@@ -41,7 +41,7 @@ std::map<std::string, uint32_t> register_counts(std::string cubin) {
   GElf_Shdr header;
   const Elf_Data* info = elf_rawdata(find_section(elf.get(), ".nv.info", header), nullptr);
   Elf_Data* symbols = elf_getdata(find_section(elf.get(), ".symtab", header), nullptr);
-  if (info == nullptr || symbols == nullptr) return {};
+  if (info == nullptr || info->d_buf == nullptr || symbols == nullptr) return {};
 
   std::map<std::string, uint32_t> counts;
   const auto* bytes = static_cast<const char*>(info->d_buf);

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "sim/base/refused.h"
+#include "sim/binary/cubin.h"
 #include "sim/binary/fatbin.h"
 
 namespace {
@@ -38,6 +39,7 @@ void read_as_linked_unit(std::span<const std::byte> bytes) {
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::byte* data, size_t size) {
+  binary::register_counts({reinterpret_cast<const char*>(data), size});
   try {
     if (size % 64 == 1 && size <= kRoom) {  // Only now and then, as it reads the process's memory map.
       read_as_linked_unit({data, size});
