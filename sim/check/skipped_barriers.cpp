@@ -15,16 +15,16 @@ struct Departures final : Attachment {
   std::map<const Step*, uint32_t> threads;
 };
 
-// Steps are in program order, and only latches lead back.
-bool leads_to(const Step& from, const Step& to) {
-  if (from.info->routine != to.info->routine || &to < &from) return false;
+// Which of the steps from `from` to `to` can be reached without passing `avoided`. Steps are in program order, and only
+// latches lead back.
+std::vector<bool> reachable(const Step& from, const Step& to, const Step* avoided = nullptr) {
   std::vector<bool> reached(&to - &from + 1);
   reached[0] = true;
   const auto reach = [&](const Step* step) {
     if (step >= &from && step <= &to) reached[step - &from] = true;
   };
   for (const Step* step = &from; step != &to; ++step) {
-    if (!reached[step - &from] || step->flow == Flow::latch) continue;
+    if (!reached[step - &from] || step->flow == Flow::latch || (step == avoided && !step->guarded)) continue;
     if (step->flow == Flow::branch) reach(step->target());
     if (const auto* table = std::get_if<JumpTable>(&step->info->form)) {
       for (const uint32_t target : table->targets) reach(&from.info->routine->steps[target]);
@@ -32,7 +32,28 @@ bool leads_to(const Step& from, const Step& to) {
     const bool jumps = step->flow == Flow::branch || step->flow == Flow::indexed_branch || step->flow >= Flow::ret;
     if (step->guarded || !jumps) reach(step + 1);
   }
-  return reached.back();
+  return reached;
+}
+
+bool on_one_line(const Step& one, const Step& other) {
+  const Site *first = one.info->site, *second = other.info->site;
+  return first != nullptr && second != nullptr && first->source.line == second->source.line &&
+         first->source.file == second->source.file;
+}
+
+// nvcc merges the store of `if (idle) { out[i] = 0; return; }` with a like one after the barrier. The rest of that
+// statement is then left where only the barrier leads.
+bool is_merged(const Step& barrier, const Step& store) {
+  if (on_one_line(barrier, store)) return false;
+  const Step& entry = store.info->routine->steps.front();
+  const std::vector<bool> round_it = reachable(entry, store, &barrier);
+  return std::any_of(&barrier, &store,
+                     [&](const Step& step) { return !round_it[&step - &entry] && on_one_line(step, store); });
+}
+
+bool comes_after(const Step& barrier, const Step& store) {
+  return barrier.info->routine == store.info->routine && &barrier < &store && reachable(barrier, store).back() &&
+         !is_merged(barrier, store);
 }
 
 class SkippedBarrierChecker {
@@ -59,7 +80,7 @@ class SkippedBarrierChecker {
     const Barrier& barrier = block.barriers[event.barrier];
     if (threads.empty() || barrier.threads != 0 || !barrier_form(*barrier.first).aligned) return;
     for (const auto& [store, thread] : std::exchange(threads, {})) {
-      if (judged_.emplace(barrier.first, store).second && leads_to(*barrier.first, *store))
+      if (judged_.emplace(barrier.first, store).second && comes_after(*barrier.first, *store))
         report(block, barrier, *store, thread);
     }
   }

@@ -51,8 +51,9 @@ enum class Flow : uint8_t {
   exit,
 };
 
-// What a step does with undefined inputs. The first three are isa::Dataflow.
-enum class Tracking : uint8_t { mixes, moves, sampled, sums, multiplies, compares, consumes, own };
+// What a step does with undefined inputs. The first three are isa::Dataflow. `retests` compares the result of a widened
+// swap with its guess.
+enum class Tracking : uint8_t { mixes, moves, sampled, sums, multiplies, compares, retests, consumes, own };
 
 struct MemoryForm {
   ptx::Space space = ptx::Space::generic;

@@ -1,5 +1,6 @@
 // Tells the strong accesses that are signals from those that are data, by what becomes of their values.
 #include <map>
+#include <set>
 
 #include "sim/decode/dataflow.h"
 #include "sim/decode/passes.h"
@@ -103,7 +104,7 @@ void mark_reads(const Graph& graph, const Dataflow& flow) {
 }
 
 // nvcc copies a loop's first test to before the loop.
-void mark_peeled_polls(const Graph& graph) {
+void mark_peeled_polls(const Graph& graph, const Dataflow& flow) {
   std::vector<const Node*> polls;
   for (const Node& node : graph.nodes) {
     if (node.action == Action::load && node.site->polls) polls.push_back(&node);
@@ -112,9 +113,9 @@ void mark_peeled_polls(const Graph& graph) {
     if (!node.waits || !std::holds_alternative<MemoryForm>(node.form)) continue;
     const SourceLine& line = node.site->source;
     node.site->polls |= std::ranges::any_of(polls, [&](const Node* poll) {
-      if (line.file.empty())
-        return poll->inputs.front().id == node.inputs.front().id && poll->immediate == node.immediate;
-      return poll->site->source.line == line.line && poll->site->source.file == line.file;
+      if (line.file.empty()) return flow.place_of(*poll) == flow.place_of(node);
+      // A macro puts the read of the data on the same line, but no branch depends on that.
+      return node.site->steers && poll->site->source.line == line.line && poll->site->source.file == line.file;
     });
   }
 }
@@ -140,12 +141,25 @@ void mark_rewrites(const Graph& graph, const Dataflow& flow) {
   }
 }
 
+// A word that is polled is a signal wherever it is read, as in the `++*serving` that ends a ticket lock.
+void mark_reads_of_polled_words(const Graph& graph, const Dataflow& flow) {
+  std::set<std::pair<uint32_t, uint64_t>> polled;
+  for (const Node& node : graph.nodes) {
+    if (is_access(node) && node.site->polls) polled.insert(flow.place_of(node));
+  }
+  for (const Node& node : graph.nodes) {
+    if (node.action == Action::load && node.site->is_volatile)
+      node.site->steers |= polled.contains(flow.place_of(node));
+  }
+}
+
 }  // namespace
 
 void mark_signals(Graph& graph, const Dataflow& flow) {
   mark_reads(graph, flow);
-  mark_peeled_polls(graph);
+  mark_peeled_polls(graph, flow);
   mark_rewrites(graph, flow);
+  mark_reads_of_polled_words(graph, flow);
 }
 
 }  // namespace simtcheck::sim

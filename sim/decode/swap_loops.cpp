@@ -111,6 +111,14 @@ bool is_rounded_to_a_word(const Graph& graph, const Dataflow& flow, uint32_t add
          is_low(mask_of(graph, flow, definitions[0]->inputs[1].id).value_or(0));
 }
 
+void mark_retests(Graph& graph, const Dataflow& flow, const Node& swap) {
+  for (const Node* user : flow.users(swap.outputs.front().id)) {
+    const auto is_guess = [&](Value input) { return input.id == swap.inputs[1].id; };
+    if (user->tracking == Tracking::compares && std::ranges::any_of(user->inputs, is_guess))
+      graph.nodes[user - graph.nodes.data()].tracking = Tracking::retests;
+  }
+}
+
 }  // namespace
 
 void mark_swap_loops(Graph& graph, const Dataflow& flow) {
@@ -126,6 +134,7 @@ void mark_swap_loops(Graph& graph, const Dataflow& flow) {
     site.widened = site.size == 4 && (site.order != Order::plain || site.seeds_swap) &&
                    is_rounded_to_a_word(graph, flow, node.inputs.front().id);
     if (site.seeds_swap || (site.widened && node.action == Action::load)) site.idle_bytes = ~uint32_t{0};
+    if (site.widened && is_swap(node) && !node.outputs.empty()) mark_retests(graph, flow, node);
   }
 }
 

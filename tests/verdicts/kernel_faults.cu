@@ -257,6 +257,86 @@ bool byte_atomic_against_its_own_byte() {
   return fetch(bytes) == 4;
 }
 
+// case byte_atomic_on_an_unwritten_byte: uninitialized
+__global__ void claim_bytes(int* out, char* bytes) {
+  const cuda::atomic_ref<char, cuda::thread_scope_device> own(bytes[threadIdx.x]);  // BUG
+  if (kFixed || threadIdx.x != 5) own.store(1);
+  out[threadIdx.x] = 2 * own.exchange(2);  // BUG
+}
+
+bool byte_atomic_on_an_unwritten_byte() {
+  int* out = zeros();
+  claim_bytes<<<1, 7>>>(out, unwritten<char>());
+  return fetch(out + 5) == 2;
+}
+
+// case handover_on_one_line: race
+#define RECEIVE(to, mail)          \
+  while ((mail)[0] == 0) continue; \
+  if (kFixed) __threadfence();     \
+  (to) = (mail)[32]
+
+__global__ void pass_on(int* out, volatile int* mail) {
+  if (blockIdx.x == 0) {
+    mail[32] = 5;  // BUG
+    __threadfence();
+    mail[0] = 1;
+    return;
+  }
+  RECEIVE(*out, mail);  // BUG
+}
+
+bool handover_on_one_line() {
+  int* out = zeros();
+  pass_on<<<2, 1>>>(out, zeros());
+  return fetch(out) == 5;
+}
+
+// case idle_threads_store_after_the_barrier: barrier
+__global__ void reverse(int* out, int count) {
+  __shared__ int items[64];
+  int item = -1;
+  if (threadIdx.x < count) {
+    items[threadIdx.x] = threadIdx.x;
+    __syncthreads();  // BUG
+    item = items[count - 1 - threadIdx.x];
+  }
+  out[threadIdx.x] = item;  // BUG
+}
+
+__global__ void reverse_or_leave(int* out, int count) {
+  __shared__ int items[64];
+  if (threadIdx.x >= count) {
+    out[threadIdx.x] = -1;
+    return;
+  }
+  items[threadIdx.x] = threadIdx.x;
+  __syncthreads();
+  out[threadIdx.x] = items[count - 1 - threadIdx.x];
+}
+
+bool idle_threads_store_after_the_barrier() {
+  int* out = zeros();
+  (kFixed ? reverse_or_leave : reverse)<<<1, 64>>>(out, 40);
+  return fetch(out) == 39;
+}
+
+// case ticket_lock_with_no_turn: race
+__global__ void take_turns(int* total, int* tickets, volatile int* serving) {
+  const int ticket = atomicAdd(tickets, 1);
+  while (*serving < (kFixed ? ticket : ticket - 1)) continue;
+  __threadfence();
+  ++*total;  // BUG
+  __threadfence();
+  *serving = *serving + 1;  // BUG
+}
+
+bool ticket_lock_with_no_turn() {
+  int* total = zeros();
+  take_turns<<<4, 1>>>(total, zeros(), zeros());
+  return fetch(total) == 4;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -277,5 +357,9 @@ int main(int argc, char** argv) {
                                   CASE(garbage_angle_is_kept),
                                   CASE(first_guess_is_stored),
                                   CASE(byte_atomic_against_its_own_byte),
+                                  CASE(byte_atomic_on_an_unwritten_byte),
+                                  CASE(handover_on_one_line),
+                                  CASE(ticket_lock_with_no_turn),
+                                  CASE(idle_threads_store_after_the_barrier),
                               });
 }

@@ -104,10 +104,17 @@ void UndefinedChecker::follow_update(const StepAccess& access, int lane) {
     const Undefined old =
         undefined_in_memory(context, *access.site, lane, access.storage, offset, form.element, access.before + own);
     Undefined given = undefined_in_register(context, data[element].slot, lane);
-    // The guess of a widened swap has the same undefined padding as memory, so the defined bits decide.
-    const bool swaps_part = form.compares && access.site->widened && given.bits == old.bits;
+    // The guess of a widened swap has memory's undefined padding, so the defined bits decide. Where a neighbour has
+    // written since, a wrong guess only costs another round.
+    const bool swaps_part = form.compares && access.site->widened && (old.bits & ~given.bits) == 0;
+    const uint64_t written_since = swaps_part ? given.bits & ~old.bits : 0;
+    if (written_since != 0) {
+      RegisterTaints::clear(*context.frame, data[element].slot, lane_bit(lane));
+      set_undefined(context, data[element].slot, lane, old);
+    }
     if (form.compares && (given.bits == 0 || swaps_part))
       given = undefined_in_register(context, data[form.count + element].slot, lane);
+    given.bits &= ~written_since;
     if (form.returns) set_undefined(context, info.slots[element], lane, old);
 
     Undefined result = old.bits != 0 ? old : given;

@@ -38,7 +38,7 @@ void gather(TaintedInputs& inputs, const RegisterTaint& entry, LaneMask lanes, u
   TaintedInputs guard;
   if (const RegisterTaint* entry = RegisterTaints::find(frame, step.guard, lanes)) gather(guard, *entry, lanes, 1);
 
-  const bool samples = inputs.lanes != 0 && info.tracking >= Tracking::moves && info.tracking <= Tracking::compares;
+  const bool samples = inputs.lanes != 0 && info.tracking >= Tracking::moves && info.tracking <= Tracking::retests;
   const std::vector<LaneValues> changed =
       samples ? sample(context, step, active, inputs.operands) : std::vector<LaneValues>{};
 

@@ -83,7 +83,8 @@ void try_comparison(Trials& trials, const StepInfo& info, LaneMask active, const
     if (bits == 0 || others == 0) continue;
     // Padding that is compared with a copy of itself, as round a widened compare-and-swap, decides nothing.
     const bool is_copy = tainted.size() == 2 && tainted[1].index == left + 1 && bits == others &&
-                         std::popcount(bits) >= 8 && bits != used_bits(info.operands[left]) &&
+                         std::popcount(bits) >= 8 &&
+                         (bits != used_bits(info.operands[left]) || info.tracking == Tracking::retests) &&
                          ((trials.input(left, lane) ^ trials.input(left + 1, lane)) & bits) == 0;
     for (LaneValues& output : trials.changed) output[lane] = is_copy ? 0 : 1;
   }
@@ -116,7 +117,8 @@ std::vector<LaneValues> sample(Context& context, const Step& step, LaneMask acti
       });
     }
   }
-  if (info.tracking == Tracking::compares) try_comparison(trials, info, active, tainted);
+  if (info.tracking == Tracking::compares || info.tracking == Tracking::retests)
+    try_comparison(trials, info, active, tainted);
   if (info.tracking == Tracking::sums || info.tracking == Tracking::multiplies) {
     trials.attempt_pattern(0x9E37'79B9'7F4A'7C15);  // The bytes of a dot product could cancel in the others.
     widen_result(trials.changed.front(), info, active, tainted);
