@@ -81,6 +81,7 @@ void add_simulator_options(CLI::App& command, sim::Options& options) {
            add_bounded(command, "--schedule-version", options.schedule.version, "1 repeats a seed of release 0.1.0", 1U,
                        sim::kScheduleVersion),
            add_choice(command, "--launch-order", device.launch_order, "The order in which a kernel's blocks start"),
+           add_bounded(command, "--devices", device.devices, "How many GPUs there are", 1U, sim::kMaxDevices),
            add_bounded(command, "--multiprocessors", device.multiprocessors, "The device's size", 1U,
                        sim::kMaxMultiprocessors),
            add_bounded(command, "--max-resident-blocks", device.max_resident_blocks,

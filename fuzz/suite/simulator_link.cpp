@@ -43,7 +43,8 @@ void SimulatorLink::begin(std::string options) {
 void SimulatorLink::use_device(const Device& device) {
   const Json shape{{"multiprocessors", device.multiprocessors},
                    {"max_resident_blocks", device.max_resident_blocks},
-                   {"launch_order", sim::name_of(static_cast<sim::LaunchOrder>(device.launch_order))}};
+                   {"launch_order", sim::name_of(static_cast<sim::LaunchOrder>(device.launch_order))},
+                   {"devices", device.count}};
   change_options(*this, options_, {{"device", shape}});
 }
 

@@ -14,7 +14,7 @@ add_executable(simtcheck_error_texts generate/error_texts.cpp)
 target_link_libraries(simtcheck_error_texts PRIVATE CUDA::cudart)
 add_custom_command(OUTPUT error_texts.inc COMMAND simtcheck_error_texts error_texts.inc DEPENDS simtcheck_error_texts)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp driver/*.cpp runtime/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp cublas/*.cpp driver/*.cpp runtime/*.cpp)
 add_library(simtcheck_api OBJECT ${sources} error_texts.inc)
 target_compile_options(simtcheck_api PRIVATE -O1 -fno-strict-aliasing -Wno-deprecated-declarations)
 target_precompile_headers(simtcheck_api PRIVATE <cuda_runtime_api.h> <algorithm> <functional> <list> <map> <memory> <set>
@@ -24,12 +24,17 @@ target_include_directories(simtcheck_api SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DI
 target_link_libraries(simtcheck_api PRIVATE simtcheck_host)
 
 find_file(SIMTCHECK_CUDA_H cuda.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH REQUIRED)
+file(STRINGS ${SIMTCHECK_CUDA_H} driver_errors REGEX "^ +CUDA_(SUCCESS|ERROR_[A-Z0-9_]+) += [0-9]+")
+list(TRANSFORM driver_errors REPLACE "^ +([A-Z0-9_]+) += ([0-9]+).*" "{\\2, \"\\1\"},")
+list(JOIN driver_errors "\n" driver_errors)
+file(CONFIGURE OUTPUT driver_errors.inc CONTENT "${driver_errors}\n")
 add_custom_command(
   OUTPUT unsupported_functions.cpp
   COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DCUDART=$<TARGET_FILE:CUDA::cudart> -DCUDA_H=${SIMTCHECK_CUDA_H}
           "-DOBJECTS=$<TARGET_OBJECTS:simtcheck_api>" -DOUTPUT=unsupported_functions.cpp
           -P ${CMAKE_CURRENT_SOURCE_DIR}/generate/unsupported.cmake
   DEPENDS simtcheck_api $<TARGET_OBJECTS:simtcheck_api> generate/unsupported.cmake generate/version_specific.txt
+          generate/shared_functions.txt generate/cublas_functions.txt
   VERBATIM)
 
 # The whole simulator. It exports C symbols only, so it cannot clash with a program's own copy of any library.

@@ -16,6 +16,7 @@ SIMTCHECK_EXPORT const char* simtcheck_sim_begin(const char* options_json) {
     message = error.what();
     return message.c_str();
   }
+  caller().pop_all();
   last_error() = Error::none;
   return nullptr;
 }

@@ -11,7 +11,7 @@ namespace simtcheck::sim::api {
 namespace {
 
 // Ten to a row. tests/runtime/behaviours.expected holds the hardware's answers. Sharing memory with other processes
-// and devices is switched off.
+// is switched off.
 // clang-format off
 constexpr std::array kAttributes{
     0, 1024, 1024, 1024, 64, 2147483647, 65535, 65535, 49152, 65536,  // 0
@@ -37,6 +37,7 @@ constexpr std::array kAttributes{
 std::optional<int> attribute_if_known(const host::Device& device, int number) {
   const uint32_t multiprocessors = device.primary.process.run.options().device.multiprocessors;
   if (number < 1 || number >= std::ssize(kAttributes)) return std::nullopt;
+  if (number == CU_DEVICE_ATTRIBUTE_PCI_BUS_ID) return device.ordinal;
   return number == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT ? static_cast<int>(multiprocessors) : kAttributes[number];
 }
 
@@ -47,5 +48,11 @@ int attribute(const host::Device& device, int number) {
 }
 
 int driver_version() { return std::max(CUDA_VERSION, 13020); }
+
+std::array<char, 16> uuid_of(const host::Device& device) {
+  std::array<char, 16> uuid{"simtcheck"};
+  uuid.back() = static_cast<char>(device.ordinal);
+  return uuid;
+}
 
 }  // namespace simtcheck::sim::api

@@ -20,6 +20,22 @@ host::Process& process();
 host::Caller& caller();
 inline host::Context& context() { return caller().context(); }
 
+// Tells the host layer, for the length of one call, by which name it was called. The outermost name counts.
+class CalledAs {
+ public:
+  explicit CalledAs(const host::Dialect& dialect) {
+    if (outermost_) caller_.dialect = dialect;
+  }
+  CalledAs(const CalledAs&) = delete;
+  ~CalledAs() {
+    if (outermost_) caller_.dialect = {};
+  }
+
+ private:
+  host::Caller& caller_ = caller();
+  bool outermost_ = !caller_.is_in_call() && !caller_.dialect.driver_name;
+};
+
 // What cudaGetLastError gives this thread. `remember` returns its argument.
 Error& last_error();
 Error remember(Error error);

@@ -1,5 +1,9 @@
 #include "sim/api/errors.h"
 
+#include <algorithm>
+
+#include "sim/api/entry.h"
+
 namespace simtcheck::sim::api {
 
 ErrorCodes codes_of(host::Error error) {
@@ -16,6 +20,13 @@ ErrorCodes codes_of(host::Error error) {
     case invalid_pitch: return {cudaErrorInvalidPitchValue, CUDA_ERROR_INVALID_VALUE};
     case invalid_direction: return {cudaErrorInvalidMemcpyDirection, CUDA_ERROR_INVALID_VALUE};
     case invalid_configuration: return {cudaErrorInvalidConfiguration, CUDA_ERROR_INVALID_VALUE};
+    case invalid_cluster_size: return {cudaErrorInvalidClusterSize, CUDA_ERROR_INVALID_CLUSTER_SIZE};
+    case invalid_channels: return {cudaErrorInvalidChannelDescriptor, CUDA_ERROR_INVALID_VALUE};
+    case invalid_filter: return {cudaErrorInvalidFilterSetting, CUDA_ERROR_INVALID_VALUE};
+    case invalid_normalisation: return {cudaErrorInvalidNormSetting, CUDA_ERROR_INVALID_VALUE};
+    case invalid_context: return {cudaErrorDeviceUninitialized, CUDA_ERROR_INVALID_CONTEXT};
+    case context_destroyed: return {cudaErrorContextIsDestroyed, CUDA_ERROR_CONTEXT_IS_DESTROYED};
+    case not_initialised: return {cudaErrorInitializationError, CUDA_ERROR_NOT_INITIALIZED};
     case missing_configuration: return {cudaErrorMissingConfiguration, CUDA_ERROR_INVALID_VALUE};
     case cooperative_launch_too_large: return {cudaErrorCooperativeLaunchTooLarge, CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE};
     case launch_out_of_resources: return {cudaErrorLaunchOutOfResources, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES};
@@ -28,7 +39,7 @@ ErrorCodes codes_of(host::Error error) {
     case name_not_found: return {cudaErrorSymbolNotFound, CUDA_ERROR_NOT_FOUND};
     case already_registered: return {cudaErrorHostMemoryAlreadyRegistered, CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED};
     case not_registered: return {cudaErrorHostMemoryNotRegistered, CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED};
-    case peer_access_unsupported: return {cudaErrorPeerAccessUnsupported, CUDA_ERROR_PEER_ACCESS_UNSUPPORTED};
+    case peer_access_enabled: return {cudaErrorPeerAccessAlreadyEnabled, CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED};
     case peer_access_not_enabled: return {cudaErrorPeerAccessNotEnabled, CUDA_ERROR_PEER_ACCESS_NOT_ENABLED};
     case graph_update_failed: return {cudaErrorGraphExecUpdateFailure, CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE};
     case capture_unsupported: return {cudaErrorStreamCaptureUnsupported, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED};
@@ -51,6 +62,24 @@ ErrorCodes codes_of(host::Error error) {
   }
   // clang-format on
   return {cudaErrorUnknown, CUDA_ERROR_UNKNOWN};
+}
+
+const ErrorText& text_of(int code) {
+  static constexpr ErrorText kUnknown{-1, "unrecognized error code", "unrecognized error code"};
+  static constexpr ErrorText kErrors[] = {
+#include "error_texts.inc"
+  };
+  const auto* found = std::ranges::find(kErrors, code, &ErrorText::code);
+  return found == std::end(kErrors) ? kUnknown : *found;
+}
+
+void notice(int code, bool is_last_error) {
+  if (code == cudaSuccess) return;
+  const host::CallLock lock(caller());
+  host::UnseenErrors& unseen = process().run.unseen_errors();
+  if (is_last_error) unseen.notice_launches(caller().id);
+  if (code == cudaErrorAssert || code == cudaErrorLaunchFailure) unseen.notice_abort();
+  process().run.take_stock();
 }
 
 }  // namespace simtcheck::sim::api

@@ -9,12 +9,8 @@
 namespace simtcheck::sim::api {
 
 int unsupported_runtime_function(const char* name) {
-  const Error error = caller().enter(name, Sticky::ignored, [&] {
-    const auto mentions = [&](std::string_view word) { return std::string_view(name).find(word) != std::string::npos; };
-    const bool is_texture = mentions("Texture") || mentions("Surface") || mentions("Array");
-    caller().refuse(
-        fmt::format("{} is not supported{}", name, is_texture ? ": there are no textures, surfaces or arrays" : ""));
-  });
+  const Error error =
+      caller().enter(name, Sticky::ignored, [&] { caller().refuse(fmt::format("{} is not supported", name)); });
   return codes_of(remember(error)).runtime;
 }
 
@@ -23,16 +19,27 @@ int unsupported_driver_function(const char* name, const void* return_address) {
   const Error error = caller().enter(name, Sticky::ignored, [&] {
     const loader::LoadedFile file = loader::file_at(return_address);
     if (loader::has_symbol_table(file)) {
-      caller().refuse(fmt::format("{} calls {} of the CUDA driver API, which is not supported: only the runtime API is",
-                                  file.name, name));
+      caller().refuse(fmt::format("{} calls {} of the CUDA driver API, which is not supported", file.name, name));
     }
     caller().refuse(fmt::format(
         "{} is stripped, and calls the CUDA driver ({}) itself.\n"
         "  If it is yours, it holds the static CUDA runtime: do not strip it, or link it with nvcc -cudart shared\n"
-        "  (in CMake, set CMAKE_CUDA_RUNTIME_LIBRARY to Shared). Closed libraries such as cuBLAS are not supported.",
+        "  (in CMake, set CMAKE_CUDA_RUNTIME_LIBRARY to Shared). Closed libraries such as cuFFT are not supported.",
         file.name, name));
   });
   return codes_of(remember(error)).driver;
+}
+
+int unsupported_cublas_function(const char* name) {
+  constexpr int kNotSupported = 15;
+  unsupported_runtime_function(name);
+  return kNotSupported;
+}
+
+int call_as_driver(const char* name, bool per_thread, void* function, const Words& words) {
+  const CalledAs called({.per_thread_default = per_thread, .driver_name = name});
+  return std::apply([&](auto... each) { return reinterpret_cast<int (*)(decltype(each)...)>(function)(each...); },
+                    words);
 }
 
 }  // namespace simtcheck::sim::api

@@ -15,10 +15,16 @@ namespace simtcheck::sim {
 
 struct Region;
 
+struct ClusterIdentity {
+  uint32_t live_blocks = 0;
+  std::unique_ptr<Attachment> ordering;
+};
+
 struct BlockIdentity {
   const StreamOperation* launch = nullptr;  // Valid until its OperationEnded.
   uint64_t index = 0;                       // Linear, in the grid.
   uint32_t threads = 0;
+  ClusterIdentity* cluster = nullptr;    // Null if the kernel has no use for one.
   std::unique_ptr<Attachment> ordering;  // See sim/order/block_order.h.
 };
 
@@ -26,6 +32,12 @@ struct Threads {
   BlockIdentity* block;
   uint32_t warp;
   LaneMask lanes;
+};
+
+// The mbarrier whose phase an async access belongs to.
+struct Signalled {
+  BlockIdentity* block = nullptr;  // Null if there is none.
+  uint64_t address = 0;            // In that block's shared memory.
 };
 
 // ---- Streams ----
@@ -83,6 +95,7 @@ struct WarpAccess {
   // The ordering fills these in, for shared and global memory.
   Stamp stamp;
   LaneMask stale = 0;  // The lanes of a strong read that did not see the latest store.
+  Signalled signals;   // Of st.async and red.async.
 };
 
 // Any number of bytes by one lane. The side of a bulk copy is in flight until its mbarrier's phase or its bulk group
@@ -93,7 +106,7 @@ struct BulkAccess {
   Region* region;
   uint64_t offset;
   uint64_t size;
-  uint64_t mbarrier;  // Its shared address, or 0 for the thread's bulk group.
+  Signalled signals;
   bool in_bulk = true;
   Stamp stamp;
 };
@@ -109,6 +122,36 @@ struct Fenced {
   Threads threads;
   const Site& site;
 };
+// The threads learn, under the agents from `to` on, all that they know of those from `from` on. See stamp.h.
+struct ProxyFenced {
+  Threads threads;
+  Agent from;
+  Agent to;
+};
+
+struct InitFenced {
+  Threads threads;
+};
+
+// A thread has queued a launch or a copy, which comes after all that the thread does.
+struct ChildQueued {
+  Threads thread;
+  uint32_t operation;
+};
+
+struct ClusterArrived {
+  Threads threads;
+  bool relaxed;
+};
+
+struct ClusterCompleted {
+  ClusterIdentity& cluster;
+};
+
+struct ClusterAwaited {
+  Threads threads;
+};
+
 // bar.warp.sync. Shuffles and votes order nothing.
 struct WarpSynced {
   Threads threads;
@@ -131,12 +174,16 @@ struct MbarrierUsed {
     init,  // Also announced as an access.
     arrive,
     copies_arrive,  // The threads' earlier cp.async copies are over when the current phase is.
+    bytes_arrive,   // So are the accesses that signal this mbarrier.
     complete,       // The threads have ended the phase.
     wait,
   };
   Type type;
   Threads threads;
   uint64_t mbarrier;  // Its shared address.
+  BlockIdentity* owner = threads.block;
+  bool relaxed = false;
+  bool in_cluster_scope = false;
 };
 
 // Async copies move their data when issued; only the ordering knows that they are still in flight.
@@ -147,6 +194,17 @@ struct CopiesCommitted {
 struct CopiesAwaited {
   Threads threads;
   bool bulk;
+  uint32_t groups_left;
+  bool only_reads = false;
+};
+
+// The same for wgmma, by a whole warp.
+struct ProductsCommitted {
+  Threads threads;
+};
+
+struct ProductsAwaited {
+  Threads threads;
   uint32_t groups_left;
 };
 

@@ -11,6 +11,13 @@ std::string coordinates(uint64_t linear, const std::array<uint32_t, 3>& extent) 
 
 }  // namespace
 
+uint64_t cluster_of(const StreamOperation& launch, uint64_t block) {
+  uint64_t stride = 1;
+  for (size_t axis = 0; axis < 3; stride *= launch.grid[axis++])
+    block -= block / stride % launch.grid[axis] % launch.cluster[axis] * stride;
+  return block;
+}
+
 std::string block_name(const StreamOperation& launch, uint64_t block) {
   return "block " + coordinates(block, launch.grid);
 }

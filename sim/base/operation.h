@@ -21,7 +21,10 @@ struct StreamOperation {
   bool is_kernel = false;
   std::array<uint32_t, 3> grid{};
   std::array<uint32_t, 3> block{};
-  bool checked = true;  // An unchecked kernel still synchronises others, but its accesses are never reported.
+  std::array<uint32_t, 3> cluster{1, 1, 1};
+  uint32_t device = 0;
+  bool among_devices = false;  // The system has more than one.
+  bool checked = true;         // An unchecked kernel still synchronises others, but its accesses are never reported.
   // True if the kernel or its callees may run one of these:
   bool has_strong_loads = false;    // An atomic or volatile load, not counting read-modify-writes.
   bool has_ordering = false;        // A fence, an acquire or a release.
@@ -29,6 +32,9 @@ struct StreamOperation {
   bool has_volatile_data = false;   // A volatile store, or a volatile load that is no signal.
   bool calls_program = false;       // It is a host function of the program's.
 };
+
+// Of a block, by its linear index: that of the first block in its cluster.
+uint64_t cluster_of(const StreamOperation& launch, uint64_t block);
 
 std::string block_name(const StreamOperation& launch, uint64_t block);
 // "block (2,0,0) thread (0,0,0)"

@@ -63,11 +63,13 @@ struct SavedSchedule {
 };
 
 constexpr uint32_t kMaxMultiprocessors = 1024;
+constexpr uint32_t kMaxDevices = 16;
 
 struct DeviceShape {
   uint32_t multiprocessors = 132;
   uint32_t max_resident_blocks = 0;  // Over the whole device. 0 leaves it to occupancy.
   LaunchOrder launch_order = LaunchOrder::forward;
+  uint32_t devices = 1;  // All alike, and each can be any other's peer.
 };
 
 struct Options {

@@ -7,7 +7,10 @@
 namespace simtcheck::sim {
 
 enum class Order : uint8_t { plain, relaxed, acquire, release, acq_rel, sc };
-enum class Scope : uint8_t { block, device };  // .cluster is a block; .sys is the device, as there is only one.
+enum class Scope : uint8_t { block, cluster, device, system };
+constexpr int kScopes = 4;
+// The way that an access takes to memory. Ordinary writes reach the other two only through a proxy fence.
+enum class Proxy : uint8_t { generic, async, tensor_map };
 enum class Effect : uint8_t { read, write, update };
 
 // What a volatile store has to do with its thread's earlier load of the same word.
@@ -19,14 +22,17 @@ struct Site {
   Effect effect = Effect::read;
   Order order = Order::plain;
   Scope scope = Scope::device;
-  uint8_t size = 0;           // Bytes for each lane, up to 32. A vector is one access.
-  bool is_volatile = false;   // Also Order::relaxed.
-  bool polls = false;         // A read that a loop repeats until it gives what the loop waits for.
-  bool reduction = false;     // `red`: its read acquires nothing.
-  bool async = false;         // A half of a cp.async, in flight until its thread waits for it.
-  bool discards = false;      // What it writes is no value at all.
-  bool non_coherent = false;  // ld.global.nc
-  bool reaches_host = false;  // It is volatile, or has system scope.
+  Proxy proxy = Proxy::generic;
+  uint8_t size = 0;            // Bytes for each lane, up to 32. A vector is one access.
+  bool is_volatile = false;    // Also Order::relaxed.
+  bool polls = false;          // A read that a loop repeats until it gives what the loop waits for.
+  bool reduction = false;      // `red`: its read acquires nothing.
+  bool async = false;          // It is in flight until some thread waits for it.
+  bool by_warpgroup = false;   // An operand of wgmma.
+  bool reaches_peers = false;  // It may name the shared memory of another block in its cluster.
+  bool discards = false;       // What it writes is no value at all.
+  bool non_coherent = false;   // ld.global.nc
+  bool reaches_host = false;   // It is volatile, or has system scope.
 
   // What becomes of the value, as far as the function's own code shows.
   bool steers = false;      // It decides a branch.

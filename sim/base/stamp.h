@@ -17,9 +17,24 @@ using Epoch = uint32_t;
 // A warp, or the copy engine that works for one. Agent `n` works for warp `n % kMaxWarps`, lane for lane.
 using Agent = uint16_t;
 constexpr uint32_t kMaxWarps = 32;
-constexpr Agent kCopyAgents = kMaxWarps;          // cp.async
-constexpr Agent kBulkAgents = 2 * kMaxWarps;      // cp.async.bulk in a bulk group
-constexpr Agent kMbarrierAgents = 3 * kMaxWarps;  // cp.async.bulk: one set of agents for each mbarrier
+constexpr Agent kCopyAgents = kMaxWarps;         // cp.async
+constexpr Agent kBulkAgents = 2 * kMaxWarps;     // The writes of cp.async.bulk in a bulk group
+constexpr Agent kBulkReaders = 3 * kMaxWarps;    // Its reads, which can be waited for apart
+constexpr Agent kProductAgents = 4 * kMaxWarps;  // wgmma
+
+// These make no accesses. To know of one is to know of a fence after the accesses of the agent that it mirrors.
+constexpr Agent kInitMirrors = 5 * kMaxWarps;  // fence.mbarrier_init
+// A proxy fence mirrors the agents below kBulkAgents, and after them comes one for a block's floor.
+constexpr Agent kMirroredFloor = kBulkAgents;
+constexpr Agent kMirrorSize = 3 * kMaxWarps;
+constexpr Agent kSharedMirror = 6 * kMaxWarps;
+constexpr Agent kGlobalMirror = kSharedMirror + kMirrorSize;
+constexpr Agent kReleasedMapMirror = kGlobalMirror + kMirrorSize;
+constexpr Agent kAcquiredMapMirror = kReleasedMapMirror + kMirrorSize;
+
+constexpr Agent kMbarrierAgents = kAcquiredMapMirror + kMirrorSize;  // One set for each mbarrier that copies signal.
+
+constexpr uint32_t kWarpgroupSize = 4;  // In warps.
 
 struct Stamp {
   BlockId block = 0;

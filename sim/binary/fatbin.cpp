@@ -111,11 +111,15 @@ std::vector<Entry> entries_of(Bytes bytes) {
 }
 
 // The entry that an H100's driver would compile: the newest that fits, and for sm_90a the one with those features.
+// Failing that it is the oldest, which runs until it needs something that an H100 lacks.
 const Entry* choose_ptx(const std::vector<Entry>& entries) {
-  const auto rank = [](const EntryHeader& h) { return std::pair(h.architecture, h.flags & kArchitectureSpecific); };
+  const auto rank = [](const EntryHeader& h) {
+    const int64_t target = h.architecture;
+    return std::pair(target <= kNewestTarget ? target : -target, h.flags & kArchitectureSpecific);
+  };
   const Entry* best = nullptr;
   for (const Entry& entry : entries) {
-    if (entry.header.kind != kPtxEntry || entry.header.architecture > kNewestTarget) continue;
+    if (entry.header.kind != kPtxEntry) continue;
     if (best == nullptr || rank(entry.header) > rank(best->header)) best = &entry;
   }
   return best;
@@ -125,10 +129,6 @@ const Entry* choose_ptx(const std::vector<Entry>& entries) {
   const auto first_of_kind = [&](uint16_t kind) {
     return std::ranges::find_if(entries, [&](const Entry& entry) { return entry.header.kind == kind; });
   };
-  if (const auto ptx = first_of_kind(kPtxEntry); ptx != entries.end()) {
-    throw Refused(fmt::format("the binary's PTX is for compute_{}, which is too new for the simulated sm_90. {}",
-                              ptx->header.architecture, kHowToEmbedPtx));
-  }
   if (const auto cubin = first_of_kind(kCubinEntry); cubin != entries.end()) {
     throw Refused(fmt::format("the binary has machine code for sm_{} but no PTX, which the simulator needs. {}",
                               cubin->header.architecture, kHowToEmbedPtx));

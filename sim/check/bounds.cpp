@@ -66,6 +66,19 @@ Finding misaligned(const IllegalAccess& access) {
 }
 
 Finding outside_global_memory(const IllegalAccess& access, const GlobalMemory& memory) {
+  if (const Storage* hidden = memory.find(access.address);
+      hidden != nullptr && hidden->holds(access.address, access.size) && hidden->hidden_from != 0 && !access.frees) {
+    Finding finding = describe(Kind::out_of_bounds, access, "that belongs to another device", hidden);
+    finding.advice =
+        "cudaDeviceEnablePeerAccess on the device that runs the kernel, or for a pool's memory "
+        "cudaMemPoolSetAccess. Or the launch lacks a cudaSetDevice.";
+    return finding;
+  }
+  if (memory.find_mapping(access.address) != nullptr) {
+    Finding finding = describe(Kind::out_of_bounds, access, "that its mapping does not allow", nullptr);
+    finding.advice = "cuMemSetAccess on the mapping, for this device and this kind of access.";
+    return finding;
+  }
   if (const FreedAllocation* freed = memory.find_freed(access.address)) {
     return after_free(access, freed->region, freed->freed_by, freed->freed);
   }

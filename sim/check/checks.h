@@ -13,6 +13,9 @@ struct Machine;
   OBSERVER(check_bounds)              \
   OBSERVER(check_alignment)           \
   OBSERVER(check_lifetimes)           \
+  OBSERVER(check_shared_lifetimes)    \
+  OBSERVER(check_fragments)           \
+  OBSERVER(check_library_inputs)      \
   OBSERVER(check_host_accesses)       \
   OBSERVER(check_barriers)            \
   OBSERVER(check_skipped_barriers)    \

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "sim/check/checks.h"
 #include "sim/exec/barriers.h"
 #include "sim/exec/collectives.h"
+#include "sim/exec/mbarriers.h"
 
 namespace simtcheck::sim {
 namespace {
@@ -19,9 +21,32 @@ struct Waiters {
   uint64_t threads = 0;
 };
 
+std::optional<Mbarrier> awaited_mbarrier(const Warp& warp, const Path& path) {
+  if (path.state != Path::State::parked || path.poll->info->action != Action::mbarrier ||
+      warp.probe.mbarrier == nullptr)
+    return std::nullopt;
+  Mbarrier state{};
+  std::memcpy(&state, warp.probe.mbarrier, sizeof state);
+  return state;
+}
+
 std::string action_of(const Warp& warp, const Path& path) {
   switch (path.state) {
+    case Path::State::at_cluster_wait:
+      return fmt::format("waits at the cluster's barrier for {} more threads",
+                         warp.block->own_cluster().awaited_threads);
+    case Path::State::at_product:
+      return "waits at a wgmma for the rest of its warpgroup, which is four whole warps";
+    case Path::State::at_register_wait:
+      return fmt::format("waits in setmaxnreg to go from {} registers to {}, and the other warps give up too few",
+                         warp.registers, warp.wanted_registers);
     case Path::State::parked:
+      if (const auto state = awaited_mbarrier(warp, path)) {
+        return fmt::format(
+            "waits on an mbarrier whose phase lacks {} of its {} arrivals, and has had {} bytes {} than it expects",
+            int64_t{state->pending}, int64_t{state->expected}, std::abs(int64_t{state->bytes}),
+            state->bytes < 0 ? "more" : "fewer");
+      }
       return path.poll->flow == Flow::latch ? "loops for ever" : "spins on memory that no longer changes";
     case Path::State::at_collective: {
       const LaneMask awaited = awaited_lanes(warp, path);
@@ -54,7 +79,8 @@ std::vector<Waiters> find_waiters(std::span<Launch* const> launches) {
   for (Block* block : blocks) {
     for (Warp& warp : block->warps) {
       for (const Path& path : warp.all_paths()) {
-        const Step* step = path.state == Path::State::parked ? path.poll : path.step;
+        const bool is_past = path.state >= Path::State::at_cluster_wait;
+        const Step* step = path.state == Path::State::parked ? path.poll : path.step - (is_past ? 1 : 0);
         auto same = std::ranges::find(all, step, &Waiters::step);
         if (same == all.end()) same = all.insert(same, {&warp, &path, step});
         same->threads += std::popcount(path.lanes);
@@ -80,7 +106,17 @@ void report_deadlock(const Machine& machine, std::span<Launch* const> launches) 
   uint64_t unstarted = 0;
   for (const Launch* launch : launches) unstarted += launch->blocks_to_start();
 
-  if (any_is(Path::State::parked)) {
+  const auto has_wrong_bytes = [](const Waiters& waiters) {
+    const auto state = awaited_mbarrier(*waiters.warp, *waiters.path);
+    return state && state->pending == 0;
+  };
+  if (std::ranges::any_of(all, has_wrong_bytes)) {
+    finding.advice =
+        "an expect_tx of just the bytes that the phase's copies deliver. A tensor copy delivers its whole box, "
+        "even where that lies outside the tensor, and a multicast delivers to every block in its mask.";
+  } else if (any_is(Path::State::at_register_wait)) {
+    finding.advice = "a setmaxnreg.dec that frees enough. A block never has more registers than it was launched with.";
+  } else if (any_is(Path::State::parked)) {
     finding.advice = unstarted == 0
                          ? "a write that ends the spin. Every thread that could make it has exited or is waiting too."
                          : fmt::format(

@@ -1,12 +1,50 @@
-// Rule: no more threads arrive in one phase of an mbarrier than it expects.
+// Rule: an mbarrier is used only after its mbarrier.init, and no more threads arrive in one phase than it expects.
+#include <unordered_map>
+
 #include "sim/check/checks.h"
 #include "sim/check/reporter.h"
 
 namespace simtcheck::sim {
 namespace {
 
+struct Inits final : Attachment {
+  struct Init {
+    Stamp stamp;
+    const Step* step;
+  };
+  std::unordered_map<uint64_t, Init> by_address;
+};
+
 class MbarrierChecker {
  public:
+  void on(const MbarrierVisited& event) {
+    const auto& [context, step, lane, owner, storage, offset, initialises] = event;
+    auto& inits = attached<Inits>(owner.mbarrier_inits).by_address;
+    order::BlockOrder& block = order::BlockOrder::of(*context.block);
+    if (initialises) {
+      inits[storage.address + offset] = {
+          {block.id(), block.now(), lane_bit(lane), static_cast<Agent>(context.warp_index)}, &step};
+      return;
+    }
+    const auto found = inits.find(storage.address + offset);
+    if (found == inits.end()) return;  // Its bytes are undefined, which is reported.
+    const auto& [stamp, init] = found->second;
+    if (block.lanes_after(context.warp_index, lane_bit(lane), stamp) != 0 ||
+        block.before_fence(context.warp_index, lane, stamp, kInitMirrors) != 0 ||
+        !reporter_.is_first(context, step, init))
+      return;
+    Finding finding{.kind = Kind::race,
+                    .summary = "an mbarrier may be used before it is initialised",
+                    .locations = {locate(owner.warps[stamp.warp()], first_lane(stamp.lanes), *init, "mbarrier.init"),
+                                  locate(*context.warp, lane, step, "use")},
+                    .advice = &owner == context.block && context.launch->shape.cluster_blocks() == 1
+                                  ? "missing: __syncthreads() between them."
+                                  : "missing: cluster.sync() between them. A relaxed barrier.cluster.arrive will do if "
+                                    "fence.mbarrier_init.release.cluster comes before it."};
+    describe_memory(finding, storage, offset);
+    context.machine->findings.report(std::move(finding));
+  }
+
   void on(const MbarrierChanged& event) {
     if (event.pending >= 0 || !reporter_.is_first(event.context, event.step)) return;
     event.context.machine->findings.report(

@@ -15,7 +15,7 @@ class WarpChecker {
     if ((met.mask & lane_bit(met.lane)) == 0) {
       report(met, fmt::format("lane {} is not in its own mask, {:#010x}", met.lane, met.mask),
              "a mask with a bit for every lane that runs the instruction, the same in all of them.");
-    } else if (met.present != kAllLanes && !std::get<CollectiveForm>(met.path.step->info->form).has_mask) {
+    } else if (met.present != kAllLanes && !has_mask(*met.path.step->info)) {
       report(met, fmt::format("a matrix instruction runs with only the lanes {:#010x}", met.present),
              "all 32 lanes of the warp, at the same instruction.");
     }

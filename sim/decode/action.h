@@ -18,6 +18,27 @@ enum class Action : uint8_t {
   fence,
   is_in_space,
   read_special,
+  // The immediate holds two Agents: see ProxyFenced.
+  proxy_fence,
+  init_fence,
+  map_to_rank,
+  rank_of_address,
+  cluster_arrive,  // The immediate says relaxed.
+  cluster_wait,
+  set_registers,  // The immediate is the count, below zero for a decrease.
+
+  // A wgmma is three steps. The first takes the descriptors of A and B, and gives the inputs that
+  // isa::multiply_wide needs. The second is that, and the third takes its results.
+  meet_for_product,
+  issue_product,
+  commit_products,
+  await_products,
+  touch_fragments,
+
+  // These take a texture or a surface, and then four coordinates.
+  fetch_texture,
+  locate_in_surface,  // It gives an address, and whether to use it.
+  measure_image,
 
   // Every address of these is generic.
   discard,
@@ -25,7 +46,9 @@ enum class Action : uint8_t {
   mbarrier_pending_count,
   async_copy,
   bulk_copy,
-  // The immediate's lowest bit says bulk, and the rest how many groups may be left.
+  tensor_copy,  // See TensorForm.
+  edit_tensor_map,
+  // The immediate's two lowest bits say bulk and .read, and the rest how many groups may be left.
   async_commit,
   async_wait,
 
@@ -54,6 +77,7 @@ enum class Action : uint8_t {
   fail_assertion,
   heap_allocate,
   heap_free,
+  device_runtime,  // The immediate is a DeviceCall.
 };
 
 constexpr uint32_t kWidestAccess = 32;
@@ -69,12 +93,61 @@ struct MbarrierAction {
   bool drops = false;    // Later phases expect fewer arrivals.
   bool expects = false;  // The amount is bytes to expect, and the arrival is one.
   bool counts = false;   // Of copies_arrive: .noinc.
+  bool relaxed = false;
+  bool in_cluster_scope = false;
+};
+
+// In an is_in_space step, besides the ptx::Space.
+constexpr uint64_t kOrInPeer = 1 << 8;
+
+enum class MapField : uint8_t {
+  global_address,
+  rank,
+  box_dim,
+  global_dim,
+  global_stride,
+  element_stride,
+  elemtype,
+  interleave_layout,
+  swizzle_mode,
+  fill_mode,
+};
+
+struct ImageAccess {
+  enum class Boundary : uint8_t { trap, clamp, zero };
+  enum class Measure : uint8_t { width, height, depth, layers, levels };
+
+  uint8_t axes = 1;
+  bool layered = false;  // The layer is the first coordinate.
+  bool cube = false;
+  bool integer_coordinates = false;
+  int8_t gathers = -1;  // The channel, for tld4.
+  uint8_t size = 0;     // Of a surface's access, in bytes.
+  Boundary boundary = Boundary::trap;
+  Measure measure = Measure::width;
+};
+
+// The functions of the runtime that kernels may call.
+enum class DeviceCall : uint8_t {
+  prepare_launch,
+  get_buffer,
+  launch_prepared,
+  launch,
+  take_error,
+  peek_at_error,
+  create_object,
+  destroy_object,
+  record_event,
+  wait_for_event,
+  copy,
+  fill,
+  get_device,
+  describe_error,
 };
 
 // What a special register holds. The immediate picks an axis, a shift or a constant's value.
 enum class Special : uint8_t {
   constant,
-  never,
   lane_index,
   lane_mask,  // Bits 0, 1 and 2 take in the lower lanes, the lane itself and the higher ones.
   warp_index,
@@ -84,6 +157,11 @@ enum class Special : uint8_t {
   grid_size,
   grid_id,
   grid_barrier,
+  cluster_size,  // These two take axis 3 for all the axes together.
+  index_in_cluster,
+  cluster_index,
+  clusters_in_grid,
+  is_explicit_cluster,
   multiprocessor,
   multiprocessors,
   shared_size,  // With the static variables, or without.

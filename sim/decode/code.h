@@ -78,8 +78,35 @@ struct CopyForm {
   ptx::Space from = ptx::Space::global;
   ptx::Space to = ptx::Space::shared;
   bool signals_mbarrier = false;
+  bool multicasts = false;  // The mask is the last input.
   isa::AtomicUpdate reduce = nullptr;
   uint8_t element = 1;
+};
+
+constexpr int kMaxTensorRank = 5;
+constexpr int kTensorTypes = 13;
+
+// Inputs: the map, the shared address, the mbarrier, the multicast mask, the coordinates, and im2col's offsets.
+struct TensorForm {
+  const Site* source = nullptr;  // StepInfo::site is the destination's.
+  const Site* map = nullptr;
+  uint8_t rank = 1;
+  bool loads = false;
+  bool im2col = false;
+  bool multicasts = false;
+  bool reduces = false;
+  std::array<isa::AtomicUpdate, kTensorTypes> reduce{};  // By the map's type. Null where there is no such operation.
+};
+
+// The registers that wgmma works on, by their numbers in the kernel.
+struct FragmentForm {
+  std::vector<uint32_t> read;     // For a wgmma, A's.
+  std::vector<uint32_t> written;  // For a wgmma, the sums.
+  bool only_moves = false;
+};
+
+struct TextureForm {
+  std::array<const Site*, 5> by_size{};  // For texels of 1, 2, 4, 8 and 16 bytes.
 };
 
 struct BarrierForm {
@@ -121,7 +148,7 @@ struct Unsupported {
 };
 
 using StepForm = std::variant<std::monostate, MemoryForm, AtomicForm, CopyForm, BarrierForm, CollectiveForm, LoopForm,
-                              JumpTable, CallForm, Special, Unsupported>;
+                              JumpTable, CallForm, Special, Unsupported, TensorForm, FragmentForm, TextureForm>;
 
 struct StepCounts {
   uint64_t runs = 0;
@@ -147,6 +174,11 @@ struct StepInfo {
 
   SourceLine source() const;
 };
+
+inline bool has_mask(const StepInfo& collective) {
+  const auto* form = std::get_if<CollectiveForm>(&collective.form);
+  return form != nullptr && form->has_mask;
+}
 
 struct Step : Instruction {
   Slot guard{};  // A predicate that is always true, if there is none.

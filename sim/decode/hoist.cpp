@@ -13,7 +13,7 @@ void hoist_address_patterns(Graph& graph) {
   for (Node& node : graph.nodes) {
     auto* form = std::get_if<MemoryForm>(&node.form);
     if (node.action != Action::load && node.action != Action::store) continue;
-    if (form->space != ptx::Space::shared || form->element != 4 || form->count != 1) continue;
+    if (form->space != ptx::Space::shared || form->element != 4 || form->count != 1 || node.site->async) continue;
     const Value address = node.inputs.front();
     const Bank bank = graph.values[address.id].bank;
     if (bank == kFrameBank) continue;

@@ -117,6 +117,7 @@ void KernelCode::decode_queued() {
     Graph graph = Lowering(*this, *symbol, *routine).run();
     refine_tracking(graph);
     if (symbol->function->is_kernel && !settings_.as_written) hoist(graph);
+    watch_fragments(graph, fragment_registers);
     lay_out(graph);
     annotate(graph, shared);
     assemble(graph, *routine, settings_.bind);
@@ -158,9 +159,14 @@ uint32_t KernelCode::add_shared(const void* key, SharedVariable variable) {
   if (is_new) {
     if (shared.size() == kMaxSharedVariables)
       throw Refused(fmt::format("over {} shared variables", kMaxSharedVariables));
+    // Dynamic memory starts at 0, so the variables that are large enough to be an operand go down from the top.
+    constexpr uint32_t kSmallestOperand = 128;
+    const uint32_t alignment = std::max(variable.alignment, variable.size >= 1024 ? 1024U : 256U);
+    if (variable.size >= kSmallestOperand && variable.size < lowest_place_)
+      variable.place = lowest_place_ = (lowest_place_ - variable.size) / alignment * alignment;
     shared.push_back(variable);
   }
-  return shared_address(entry->second);
+  return shared_address(entry->second) + shared[entry->second].place;
 }
 
 uint32_t KernelCode::shared_address_of(const ptx::Variable& variable) {

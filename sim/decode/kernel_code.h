@@ -18,7 +18,7 @@ namespace simtcheck::sim {
 
 struct DecodeSettings {
   bool as_written = false;       // No hoisting or fusing for speed, so that every statement can be counted.
-  bool launches_overlap = true;  // Without it, griddepcontrol is left out.
+  bool launches_overlap = true;  // Without it, griddepcontrol and setmaxnreg are left out.
   Binder bind = nullptr;
   std::optional<std::string> mutant;
   bool operator==(const DecodeSettings&) const = default;
@@ -30,6 +30,7 @@ struct SharedVariable {
   std::string_view name;
   uint32_t size = 0;
   uint32_t alignment = 16;
+  uint32_t place = 0;  // Its address, below kDescriptorReach.
 };
 
 // The part of each block's shared memory that the toolkit keeps for itself.
@@ -63,6 +64,9 @@ class KernelCode {
   bool has_barriers = false;
   bool has_movable_stores = false;
   bool has_volatile_data = false;
+  bool uses_cluster = false;
+  bool uses_async_proxy = false;  // On shared memory.
+  uint32_t fragment_registers = 0;
   bool waits_first = false;  // Nothing that another kernel could notice comes before its griddepcontrol.wait.
   bool stack_is_dynamic = false;
   std::map<std::pair<const Step*, const Symbol*>, const Routine*> called_by_pointer;
@@ -89,6 +93,7 @@ class KernelCode {
   std::deque<ParsedBody> bodies_;
   std::map<const ptx::Function*, ParsedBody*> parsed_;
   std::map<const void*, uint32_t> shared_index_;
+  uint32_t lowest_place_ = kDescriptorReach;
 };
 
 }  // namespace simtcheck::sim

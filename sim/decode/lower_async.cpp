@@ -14,8 +14,8 @@ using ptx::Type;
 
 void add_mbarrier(Form& form, Lowering& lowering, size_t address_operand, MbarrierAction action, Node node) {
   const Space space = take_space(form).value_or(Space::generic);
-  take_order(form);
-  take_scope(form);
+  action.relaxed = take_order(form) == Order::relaxed;
+  action.in_cluster_scope = take_scope(form) == Scope::cluster;
   form.take_type({Type::b64});
   const bool initialises = action.type == MbarrierAction::Type::init;
   node.flow = Flow::visible;
@@ -60,15 +60,15 @@ void lower_mbarrier(Form& form, Lowering& lowering) {
 void lower_groups(Form& form, Lowering& lowering, uint8_t which, bool bulk) {
   constexpr uint8_t kCommit = 0;
   constexpr uint8_t kWaitGroup = 1;
-  form.take("read");
+  const uint64_t flags = (bulk ? 1 : 0) | (form.take("read") ? 2 : 0);
   if (which != kWaitGroup) lowering.add({.flow = Flow::visible, .action = Action::async_commit, .immediate = bulk});
   if (which == kCommit) return;
   const uint64_t groups_left = which == kWaitGroup ? form.literal_operand(0) : 0;
-  lowering.add({.flow = Flow::visible, .action = Action::async_wait, .immediate = groups_left << 1 | uint64_t{bulk}});
+  lowering.add({.flow = Flow::visible, .action = Action::async_wait, .immediate = groups_left << 2 | flags});
 }
 
-Node copy_node(Form& form, Lowering& lowering, CopyForm copy, uint8_t size) {
-  Site site{.effect = Effect::read, .size = size, .async = true};
+Node copy_node(Form& form, Lowering& lowering, CopyForm copy, uint8_t size, Proxy proxy) {
+  Site site{.effect = Effect::read, .proxy = proxy, .size = size, .async = true};
   copy.source = &lowering.new_site(site);
   site.effect = copy.reduce != nullptr ? Effect::update : Effect::write;
   if (copy.reduce != nullptr) site.order = Order::relaxed;
@@ -93,7 +93,7 @@ void lower_small_copy(Form& form, Lowering& lowering) {
                                  .modifiers = {"u32"},
                                  .operands = {source_size, isa::literal(0), isa::literal(size), ignored}});
   }
-  Node node = copy_node(form, lowering, {}, size);
+  Node node = copy_node(form, lowering, {}, size, Proxy::generic);
   node.action = Action::async_copy;
   node.inputs.push_back(lowering.read(source_size, Type::u32));
   lowering.add(std::move(node));
@@ -106,18 +106,23 @@ void lower_bulk_copy(Form& form, const ptx::Statement& statement, Lowering& lowe
   if (!to || !from) form.refuse("it must name two state spaces");
   CopyForm copy{.from = *from,
                 .to = *to,
-                .signals_mbarrier = form.require_one_of({"bulk_group", "mbarrier::complete_tx::bytes"}) == 1};
+                .signals_mbarrier = form.require_one_of({"bulk_group", "mbarrier::complete_tx::bytes"}) == 1,
+                .multicasts = form.take("multicast::cluster")};
   if (reduces) {
     form.require_one_of({"and", "or", "xor", "add", "inc", "dec", "min", "max"});
     form.take("noftz");
+    take_order(form);
+    take_scope(form);
     copy.element =
         ptx::size_of(form.take_type(isa::kBitTypes | isa::kIntegerTypes | isa::kFloatTypes | isa::kHalfTypes));
     copy.reduce = isa::atomic_update(statement, *to);
   }
-  Node node = copy_node(form, lowering, copy, 16);
+  Node node = copy_node(form, lowering, copy, 16, Proxy::async);
   node.action = Action::bulk_copy;
   node.inputs.push_back(lowering.read(form.operand(2), Type::u32));
   if (copy.signals_mbarrier) node.inputs.push_back(generic_address(lowering, form.operand(3), Space::shared));
+  if (copy.multicasts) node.inputs.push_back(lowering.read(form.operand(4), Type::b16));
+  lowering.kernel().uses_cluster |= copy.multicasts;
   lowering.add(std::move(node));
 }
 

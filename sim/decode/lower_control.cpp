@@ -11,31 +11,6 @@ using isa::Form;
 using ptx::Term;
 using ptx::Type;
 
-struct SystemCall {
-  std::string_view name;
-  Action action;
-  Type result;  // One that returns nothing leaves it alone.
-  std::vector<Type> parameters;
-};
-
-const SystemCall* find_system_call(std::string_view name) {
-  static const std::vector<SystemCall> calls = {
-      {"vprintf", Action::print, Type::u32, {Type::u64, Type::u64}},
-      {"__assertfail", Action::fail_assertion, Type::u32, {Type::u64, Type::u64, Type::u32, Type::u64, Type::u64}},
-      {"malloc", Action::heap_allocate, Type::u64, {Type::u64}},
-      {"free", Action::heap_free, Type::u32, {Type::u64}},
-  };
-  const auto found = std::ranges::find(calls, name, &SystemCall::name);
-  return found == calls.end() ? nullptr : &*found;
-}
-
-void move_parameter(Lowering& lowering, std::string_view variable, const Term& value, Type type, bool load) {
-  std::vector<Term> operands = {address_term(variable), value};
-  if (load) std::swap(operands.front(), operands.back());
-  lowering.emit(
-      ptx::Statement{.opcode = load ? "ld" : "st", .modifiers = {"param", ptx::name_of(type)}, .operands = operands});
-}
-
 // The call's own .param variable, or a new one for a register or a number.
 std::string_view home_of(Lowering& lowering, const Term& term) {
   if (term.form == Term::Form::name && lowering.stack_variable(term.name)) return term.name;
@@ -44,31 +19,6 @@ std::string_view home_of(Lowering& lowering, const Term& term) {
 
 Type stored_type(Lowering& lowering, const Term& term) {
   return lowering.register_type(term).value_or(term.form == Term::Form::f32 ? Type::f32 : Type::b64);
-}
-
-void lower_system_call(Lowering& lowering, const SystemCall& call, const std::vector<Term>& arguments,
-                       const std::vector<Term>& results) {
-  if (arguments.size() != call.parameters.size()) throw Refused("the call has the wrong number of arguments");
-  Node node{.flow = Flow::visible, .action = call.action, .site = &lowering.new_site({})};
-  for (size_t index = 0; index < arguments.size(); ++index) {
-    const Type type = call.parameters[index];
-    Term value = arguments[index];
-    if (lowering.stack_variable(value.name))
-      move_parameter(lowering, arguments[index].name, value = lowering.temporary(type), type, true);
-    node.inputs.push_back(lowering.read(value, type));
-  }
-  const bool through_stack = !results.empty() && lowering.stack_variable(results.front().name);
-  const Term result = results.empty() || through_stack ? lowering.temporary(call.result) : results.front();
-  node.outputs = {lowering.write(result, call.result)};
-  lowering.add(std::move(node));
-  if (through_stack) move_parameter(lowering, results.front().name, result, call.result, false);
-}
-
-[[noreturn]] void refuse_undefined(std::string_view name) {
-  // The device-side runtime is the only code outside the PTX that the toolkit links in, and all of it is named so.
-  if (name.starts_with("cuda") || name.starts_with("__cuda"))
-    throw Refused(fmt::format("dynamic parallelism ({}) is not supported", name));
-  throw Refused(fmt::format("the function {} is declared, but no PTX defines it", name));
 }
 
 void lower_call(Form& form, Lowering& lowering) {
@@ -92,17 +42,14 @@ void lower_call(Form& form, Lowering& lowering) {
     const Symbol* callee = lowering.symbol(target.name);
     if (callee == nullptr || callee->function == nullptr || callee->function->is_kernel)
       form.refuse("it does not name a function");
-    if (callee->function->body.empty()) {
-      const SystemCall* system_call = find_system_call(target.name);
-      if (system_call == nullptr) refuse_undefined(target.name);
-      return lower_system_call(lowering, *system_call, arguments, results);
-    }
+    if (callee->function->body.empty()) return lower_system_call(lowering, target.name, arguments, results);
     call.callee = &lowering.kernel().enqueue(*callee, lowering.routine().source(lowering.statement()));
     lowering.routine().callees.push_back(call.callee);
   }
   for (const Term& argument : arguments) {
     const std::string_view home = home_of(lowering, argument);
-    if (home != argument.name) move_parameter(lowering, home, argument, stored_type(lowering, argument), false);
+    if (home != argument.name)
+      move_parameter(lowering, address_term(home), argument, stored_type(lowering, argument), false);
     call.arguments.push_back(*lowering.stack_variable(home));
   }
   std::vector<std::string_view> result_homes;
@@ -113,7 +60,7 @@ void lower_call(Form& form, Lowering& lowering) {
   for (size_t index = 0; index < results.size(); ++index) {
     const Term& result = results[index];
     if (result_homes[index] != result.name)
-      move_parameter(lowering, result_homes[index], result, stored_type(lowering, result), true);
+      move_parameter(lowering, address_term(result_homes[index]), result, stored_type(lowering, result), true);
   }
 }
 
@@ -146,6 +93,12 @@ void lower_stack(Form& form, Lowering& lowering) {
 
 }  // namespace
 
+void move_parameter(Lowering& lowering, const Term& address, const Term& value, Type type, bool load) {
+  lowering.emit(ptx::Statement{.opcode = load ? "ld" : "st",
+                               .modifiers = {"param", ptx::name_of(type)},
+                               .operands = {load ? value : address, load ? address : value}});
+}
+
 bool lower_control(Form& form, Lowering& lowering) {
   const std::string_view opcode = form.opcode();
   if (opcode == "bra" || opcode == "brx" || opcode == "call" || opcode == "ret") form.take("uni");
@@ -174,10 +127,8 @@ bool lower_control(Form& form, Lowering& lowering) {
     if (lowering.kernel().settings().launches_overlap)
       lowering.add(
           {.flow = waits ? Flow::visible : Flow::compute, .action = waits ? Action::grid_wait : Action::grid_signal});
-  } else if (opcode == "setmaxnreg" || opcode == "pmevent") {
-    // Registers never run out.
-    while (form.take_one_of({"inc", "dec", "sync", "aligned", "u32", "mask"})) {
-    }
+  } else if (opcode == "pmevent") {
+    form.take("mask");
   } else {
     return false;
   }

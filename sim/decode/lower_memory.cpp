@@ -24,8 +24,10 @@ std::optional<Order> take_order(Form& form) {
 }
 
 std::optional<Scope> take_scope(Form& form) {
-  const auto index = form.take_one_of({"cta", "cluster", "gpu", "gl", "sys"});
-  return index ? std::optional(*index < 2 ? Scope::block : Scope::device) : std::nullopt;
+  const auto index = form.take_one_of({"cta", "cluster", "gpu", "sys"});
+  return index             ? std::optional(static_cast<Scope>(*index))
+         : form.take("gl") ? std::optional(Scope::device)
+                           : std::nullopt;
 }
 
 void take_cache_hints(Form& form) {
@@ -55,9 +57,10 @@ Site site_of_access(Form& form, Effect effect, const MemoryForm& memory) {
   site.is_volatile = form.take("volatile");
   form.take("mmio");
   site.order = take_order(form).value_or(site.is_volatile || effect == Effect::update ? Order::relaxed : Order::plain);
-  const bool to_system = form.take("sys");
-  site.reaches_host = to_system || site.is_volatile;
-  site.scope = take_scope(form).value_or(Scope::device);
+  site.scope = take_scope(form).value_or(site.is_volatile ? Scope::system : Scope::device);
+  site.reaches_host = site.scope == Scope::system;
+  site.async = form.take("async");
+  if (site.async) form.require("mbarrier::complete_tx::bytes");
   site.non_coherent = form.take("nc");
   take_cache_hints(form);
   return site;
@@ -101,6 +104,7 @@ void lower_load_or_store(Form& form, Lowering& lowering, Effect effect) {
     is_load ? node.outputs.push_back(lowering.write(data.term, type))
             : node.inputs.push_back(lowering.read(data.term, type));
   }
+  if (site.async) node.inputs.push_back(generic_address(lowering, form.operand(2), space));
   node.site = &lowering.new_site(site);
   node.waits = is_load && site.order != Order::plain;
   lowering.add(std::move(node));
@@ -137,6 +141,7 @@ void lower_atomic(Form& form, const ptx::Statement& statement, Lowering& lowerin
     for (const isa::Operand& data : form.vector_operand(operand, atomic.count, type))
       node.inputs.push_back(lowering.read(data.term, type));
   }
+  if (site.async) node.inputs.push_back(generic_address(lowering, form.operand(2), space));
   if (atomic.returns) {
     const bool discards = form.operand(0).form == Term::Form::sink;
     for (const isa::Operand& old : discards ? std::vector<isa::Operand>(atomic.count, {isa::sink(), type})
@@ -147,16 +152,26 @@ void lower_atomic(Form& form, const ptx::Statement& statement, Lowering& lowerin
   lowering.add(std::move(node));
 }
 
-// Proxies are not modelled: every access here is in the generic one.
+// None of these is a visible step, so that a schedule means the same with them as without.
+void lower_proxy_fence(Form& form, Lowering& lowering) {
+  const bool for_maps = form.take_prefixed("tensormap::").has_value();
+  const bool for_async = form.take_prefixed("async").has_value();
+  const std::optional<Space> space = form.take_prefixed("sync_restrict::") ? Space::shared : take_space(form);
+  const bool acquires = take_order(form) == Order::acquire;
+  take_scope(form);
+  form.take("alias");  // Two mappings of one allocation are one memory here.
+  if (for_maps)
+    add_proxy_fence(lowering, acquires ? kReleasedMapMirror : 0, acquires ? kAcquiredMapMirror : kReleasedMapMirror);
+  if (for_async && space != Space::global) add_proxy_fence(lowering, 0, kSharedMirror);
+  if (for_async && space != Space::shared) add_proxy_fence(lowering, 0, kGlobalMirror);
+}
+
 void lower_fence(Form& form, Lowering& lowering) {
-  const bool between_proxies = form.take("proxy") || form.take("mbarrier_init");
-  while (form.take("alias") || form.take_prefixed("async") || form.take_prefixed("tensormap::") ||
-         form.take_prefixed("sync_restrict::")) {
-  }
-  take_space(form);
+  if (form.take("proxy")) return lower_proxy_fence(form, lowering);
+  form.take_prefixed("sync_restrict::");
   const Order order = take_order(form).value_or(form.opcode() == "membar" ? Order::sc : Order::acq_rel);
   const Scope scope = take_scope(form).value_or(Scope::device);
-  if (between_proxies) return;
+  if (form.take("mbarrier_init")) return lowering.add({.action = Action::init_fence});
   lowering.add(
       {.flow = Flow::visible, .action = Action::fence, .site = &lowering.new_site({.order = order, .scope = scope})});
 }
@@ -180,14 +195,15 @@ void lower_cvta(Form& form, Lowering& lowering) {
 }
 
 void lower_isspacep(Form& form, Lowering& lowering) {
-  const std::optional<Space> space = take_space(form);
+  const bool or_in_peer = form.take("shared::cluster");
+  const std::optional<Space> space = or_in_peer ? Space::shared : take_space(form);
   if (!space) form.refuse("it names no state space");
   form.expect_operands(2);
   const Value address = lowering.read(form.operand(1), Type::u64);
   lowering.add({.action = Action::is_in_space,
                 .outputs = {lowering.write(form.operand(0), Type::pred)},
                 .inputs = {address},
-                .immediate = static_cast<uint64_t>(*space),
+                .immediate = static_cast<uint64_t>(*space) | (or_in_peer ? kOrInPeer : 0),
                 .tracking = Tracking::mixes,
                 .depends_on = kLaunchBank});
 }
@@ -209,6 +225,10 @@ void lower_hint(Form& form, const ptx::Statement& statement, Lowering& lowering)
 }
 
 }  // namespace
+
+void add_proxy_fence(Lowering& lowering, Agent from, Agent to) {
+  lowering.add({.action = Action::proxy_fence, .immediate = uint64_t{from} << 16 | to});
+}
 
 bool lower_memory(Form& form, const ptx::Statement& statement, Lowering& lowering) {
   const std::string_view opcode = form.opcode();

@@ -7,7 +7,6 @@
 
 #include "sim/base/refused.h"
 #include "sim/decode/fuse.h"
-#include "sim/decode/unsupported.h"
 #include "sim/ptx/target.h"
 
 namespace simtcheck::sim {
@@ -85,10 +84,10 @@ Guard Lowering::guard_for(const ptx::Statement& statement) {
 }
 
 void Lowering::dispatch(const ptx::Statement& statement) {
-  if (const auto feature = unsupported_feature(statement)) throw Refused(fmt::format("{} not supported", *feature));
   isa::Form form(statement, *this);
-  if (lower_memory(form, statement, *this) || lower_control(form, *this) || lower_sync(form, *this) ||
-      lower_async(form, statement, *this)) {
+  if (lower_cluster(form, *this) || lower_tensor(form, statement, *this) || lower_warpgroup(form, *this) ||
+      lower_image(form, statement, *this) || lower_memory(form, statement, *this) || lower_control(form, *this) ||
+      lower_sync(form, *this) || lower_async(form, statement, *this)) {
     form.check_all_taken();
   } else if (!isa::lower(statement, *this)) {
     throw Refused(fmt::format("the instruction {} is not supported", statement.opcode));
@@ -131,7 +130,12 @@ Value Lowering::compute(std::string_view opcode, std::vector<std::string_view> m
 
 Site& Lowering::new_site(Site site) {
   site.id = kernel_.new_site();
-  if (statement_ != nullptr) site.source = routine_.source(*statement_);
+  if (statement_ != nullptr) {
+    site.source = routine_.source(*statement_);
+    site.reaches_peers =
+        statement_->has("shared::cluster") || !(statement_->has("shared") || statement_->has("shared::cta"));
+  }
+  kernel_.uses_async_proxy |= site.proxy == Proxy::async;
   kernel_.has_strong_loads |= site.effect == Effect::read && site.order != Order::plain && site.size != 0;
   kernel_.has_ordering |= site.order > Order::relaxed;
   return routine_.sites.emplace_back(std::move(site));

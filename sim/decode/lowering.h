@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "sim/base/stamp.h"
 #include "sim/decode/graph.h"
 #include "sim/decode/kernel_code.h"
 #include "sim/isa/form.h"
@@ -119,6 +120,13 @@ bool lower_memory(isa::Form& form, const ptx::Statement& statement, Lowering& lo
 bool lower_async(isa::Form& form, const ptx::Statement& statement, Lowering& lowering);
 bool lower_sync(isa::Form& form, Lowering& lowering);
 bool lower_control(isa::Form& form, Lowering& lowering);
+bool lower_cluster(isa::Form& form, Lowering& lowering);
+bool lower_tensor(isa::Form& form, const ptx::Statement& statement, Lowering& lowering);
+bool lower_warpgroup(isa::Form& form, Lowering& lowering);
+bool lower_image(isa::Form& form, const ptx::Statement& statement, Lowering& lowering);
+// A call to a function that the driver provides. It is refused if there is none of that name.
+void lower_system_call(Lowering& lowering, std::string_view name, const std::vector<ptx::Term>& arguments,
+                       const std::vector<ptx::Term>& results);
 
 // For the families.
 Value generic_address(Lowering& lowering, const ptx::Term& term, ptx::Space space);
@@ -126,6 +134,9 @@ std::optional<ptx::Space> take_space(isa::Form& form);
 std::optional<Order> take_order(isa::Form& form);
 std::optional<Scope> take_scope(isa::Form& form);
 void take_cache_hints(isa::Form& form);
+void add_proxy_fence(Lowering& lowering, Agent from, Agent to);
+// Loads or stores a call's parameter.
+void move_parameter(Lowering& lowering, const ptx::Term& address, const ptx::Term& value, ptx::Type type, bool load);
 ptx::Term name_term(std::string_view name);
 ptx::Term address_term(std::string_view name);
 

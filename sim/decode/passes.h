@@ -14,6 +14,9 @@ void refine_tracking(Graph& graph);
 // Takes out the computations that give the same result in every block, or in every warp of a block, to run once.
 void hoist(Graph& graph);
 
+// Puts a step before each one that uses a register of some wgmma. `count` numbers those registers.
+void watch_fragments(Graph& graph, uint32_t& count);
+
 // Orders the blocks as Routine::steps needs, drops unreachable ones and gives each loop one latch.
 void lay_out(Graph& graph);
 

@@ -37,12 +37,12 @@ const Symbol* Program::find(std::string_view name) const {
   return nullptr;
 }
 
-Program& Linker::load(std::vector<std::unique_ptr<ptx::Module>> modules) {
+Program& Linker::load(std::vector<std::unique_ptr<ptx::Module>> modules, const Program* twin) {
   Program& program = programs_.emplace_back();
   program.modules = std::move(modules);
   const size_t first_variable = variables_.size();
   try {
-    for (const auto& module : program.modules) declare(program, *module);
+    for (const auto& module : program.modules) declare(program, *module, twin);
     for (size_t index = first_variable; index < variables_.size(); ++index) initialise(*variables_[index]);
   } catch (const Refused&) {
     variables_.resize(first_variable);
@@ -51,7 +51,7 @@ Program& Linker::load(std::vector<std::unique_ptr<ptx::Module>> modules) {
   return program;
 }
 
-void Linker::declare(Program& program, const ptx::Module& module) {
+void Linker::declare(Program& program, const ptx::Module& module, const Program* twin) {
   auto& table = program.symbols[&module];
   const auto publish = [&](std::string_view name, const Symbol& symbol) {
     if (linkage_of(symbol) == ptx::Linkage::internal || !is_definition(symbol)) return;
@@ -70,7 +70,12 @@ void Linker::declare(Program& program, const ptx::Module& module) {
     if (variable.linkage == ptx::Linkage::external && table.contains(variable.name)) continue;
     Symbol& symbol = table[variable.name] = {.program = &program, .module = &module, .variable = &variable};
     const bool in_memory = variable.space == ptx::Space::global || variable.space == ptx::Space::constant;
-    if (in_memory && is_definition(symbol)) allocate(symbol);
+    if (const Symbol* shared = variable.managed && twin != nullptr ? twin->find(variable.name) : nullptr) {
+      symbol.storage = shared->storage;
+      symbol.address = shared->address;
+    } else if (in_memory && is_definition(symbol)) {
+      allocate(symbol);
+    }
     publish(variable.name, symbol);
   }
 }

@@ -40,7 +40,8 @@ class Linker {
  public:
   explicit Linker(GlobalMemory& memory) : memory_(memory) {}
 
-  Program& load(std::vector<std::unique_ptr<ptx::Module>> modules);
+  // `twin` is another copy of the same modules, whose __managed__ variables this one shares.
+  Program& load(std::vector<std::unique_ptr<ptx::Module>> modules, const Program* twin);
   // A global or constant variable that is declared inside the function `owner`.
   const Symbol& function_variable(const Symbol& owner, const ptx::Variable& variable);
   const Symbol* function_at(uint64_t address) const;
@@ -55,7 +56,7 @@ class Linker {
     Symbol symbol;
   };
 
-  void declare(Program& program, const ptx::Module& module);
+  void declare(Program& program, const ptx::Module& module, const Program* twin);
   void allocate(Symbol& symbol);
   static void initialise(const Symbol& symbol);
 

@@ -35,19 +35,20 @@ std::unordered_map<std::string, SpecialRegister> make_table() {
       {"%globaltimer", {Special::nanoseconds, kFrameBank, Width::wide}},
       {"%globaltimer_lo", {Special::nanoseconds, kFrameBank}},
       {"%globaltimer_hi", {Special::nanoseconds, kFrameBank, Width::word, 32}},
-      // With no clusters asked for, each block is one by itself.
-      {"%cluster_ctarank", word(Special::constant, kLaunchBank)},
-      {"%cluster_nctarank", word(Special::constant, kLaunchBank, 1)},
-      {"%is_explicit_cluster", {Special::never, kLaunchBank, Width::predicate}},
+      {"%cluster_ctarank", word(Special::index_in_cluster, kBlockBank, 3)},
+      {"%cluster_nctarank", word(Special::cluster_size, kLaunchBank, 3)},
+      {"%is_explicit_cluster", {Special::is_explicit_cluster, kLaunchBank, Width::predicate}},
   };
   for (uint64_t axis = 0; axis < 3; ++axis) {
     const std::string field = {'.', "xyz"[axis]};
     table["%tid" + field] = word(Special::thread_index, kShapeBank, axis);
     table["%ntid" + field] = word(Special::block_size, kLaunchBank, axis);
-    table["%ctaid" + field] = table["%clusterid" + field] = word(Special::block_index, kBlockBank, axis);
-    table["%nctaid" + field] = table["%nclusterid" + field] = word(Special::grid_size, kLaunchBank, axis);
-    table["%cluster_ctaid" + field] = word(Special::constant, kLaunchBank);
-    table["%cluster_nctaid" + field] = word(Special::constant, kLaunchBank, 1);
+    table["%ctaid" + field] = word(Special::block_index, kBlockBank, axis);
+    table["%nctaid" + field] = word(Special::grid_size, kLaunchBank, axis);
+    table["%clusterid" + field] = word(Special::cluster_index, kBlockBank, axis);
+    table["%nclusterid" + field] = word(Special::clusters_in_grid, kLaunchBank, axis);
+    table["%cluster_ctaid" + field] = word(Special::index_in_cluster, kBlockBank, axis);
+    table["%cluster_nctaid" + field] = word(Special::cluster_size, kLaunchBank, axis);
   }
   for (int number = 0; number < 32; ++number)
     table.try_emplace("%envreg" + std::to_string(number), word(Special::constant, kLaunchBank));

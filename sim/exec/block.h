@@ -26,10 +26,24 @@ struct Barrier {
   uint32_t first_thread = 0;
 };
 
+struct Block;
+
+// Its blocks start together, and none is used again until all have ended.
+struct Cluster : ClusterIdentity {
+  std::vector<Block*> blocks;  // By rank.
+  uint32_t live_threads = 0;
+  uint32_t awaited_threads = 0;  // By the barrier's current phase.
+};
+
 // A launch uses the same Block again for a later index.
 struct Block : BlockIdentity {
+  Cluster& own_cluster() const { return static_cast<Cluster&>(*cluster); }
+  Block& peer(uint32_t its_rank) { return its_rank == rank ? *this : *own_cluster().blocks[its_rank]; }
+
   Launch* owner = nullptr;
   std::array<uint32_t, 3> coordinates{};
+  uint32_t rank = 0;
+  uint32_t spare_registers = 0;                  // What setmaxnreg has given up, for each lane.
   uint32_t live_warps = 0;                       // A bit for each.
   uint32_t barriers_used = 0;                    // Likewise.
   uint64_t unrest = 0;                           // Counts the times that a warp turned out not to be spinning.
@@ -41,7 +55,10 @@ struct Block : BlockIdentity {
   std::vector<Warp> warps;
   std::array<Barrier, kBarriers> barriers;
   std::unique_ptr<Attachment> departures;  // The barrier checker's.
-  Buffer registers;                        // The block bank, then each warp's frame.
+  std::unique_ptr<Attachment> warpgroups;
+  std::unique_ptr<Attachment> mbarrier_inits;  // The mbarrier checker's.
+  std::unique_ptr<Attachment> holders;         // The checker's of who may still be using the shared memory.
+  Buffer registers;                            // The block bank, then each warp's frame.
 };
 
 }  // namespace simtcheck::sim

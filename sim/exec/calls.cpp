@@ -60,6 +60,9 @@ const Routine& callee_of(Context& context, Path& path) {
                   step.info->source());
   const Routine*& known = context.launch->code.called_by_pointer[{&step, symbol}];
   if (known == nullptr) known = &context.launch->code.routine(*symbol, step.info->source());
+  if (context.launch->code.uses_cluster && context.block->cluster == nullptr)
+    throw Refused("in a launch with no clusters, a function that is called through a pointer uses them",
+                  step.info->source());
   context.launch->add_shared_variables(*context.machine, *context.block);
   return *known;
 }

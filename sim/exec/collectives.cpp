@@ -8,17 +8,16 @@
 namespace simtcheck::sim {
 namespace {
 
-const CollectiveForm& form_of(const Step& step) { return *std::get_if<CollectiveForm>(&step.info->form); }
 const uint32_t* masks_of(const Registers& registers, const Step& step) {
   return registers.at<uint32_t>(step.info->slots.back());
 }
 
 LaneMask mask_of(const Path& path, int lane) {
-  return form_of(*path.step).has_mask ? masks_of(path.frame->registers, *path.step)[lane] : kAllLanes;
+  return has_mask(*path.step->info) ? masks_of(path.frame->registers, *path.step)[lane] : kAllLanes;
 }
 
 bool can_meet(const Path& one, const Path& other) {
-  if (!form_of(*one.step).has_mask) return one.step == other.step && one.frame == other.frame;
+  if (!has_mask(*one.step->info)) return one.step == other.step && one.frame == other.frame;
   return one.step->run == other.step->run && one.step->immediate == other.step->immediate;
 }
 
@@ -100,7 +99,7 @@ bool complete_one(Context& context) {
 }  // namespace
 
 bool is_whole(const Context& context, const Step& step, LaneMask active) {
-  if (!form_of(step).has_mask) return active == kAllLanes;
+  if (!has_mask(*step.info)) return active == kAllLanes;
   const LaneMask live = context.warp->live;
   const uint32_t* masks = masks_of(context, step);
   if (active == kAllLanes) {

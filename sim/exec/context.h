@@ -35,6 +35,8 @@ struct Context : Registers {
   Warp* warp = nullptr;
   Frame* frame = nullptr;
   uint32_t warp_index = 0;
+  uint32_t device_bit = 1;
+  Signalled signals;           // While a st.async or red.async runs.
   int64_t quantum = 0;         // Visible operations left in this turn.
   int64_t turn_length = 0;     // How many it began with.
   bool must_reselect = false;  // An instruction has asked the interpreter to take another look.

@@ -14,6 +14,7 @@
 namespace simtcheck::sim {
 
 struct Barrier;
+struct Block;
 struct Context;
 struct Frame;
 struct HostAccess;
@@ -111,6 +112,58 @@ struct Consumed {
   std::string_view purpose;  // Ends the sentence "the data ...".
 };
 
+// These outputs of a step are computed from the bytes, in `lanes`.
+struct Derived {
+  Context& context;
+  const Step& step;
+  std::span<const Slot> outputs;
+  LaneMask lanes;
+  const Storage& storage;
+  uint64_t offset;
+  uint32_t size;
+  bool computed = true;  // More than a copy.
+};
+
+// A bulk reduction has computed these bytes from their old value.
+struct Combined {
+  Context& context;
+  const Step& step;
+  int lane;
+  Storage& storage;
+  uint64_t offset;
+  uint32_t size;
+};
+
+// A library's work computes with these bytes.
+struct RangeConsumed {
+  const StreamOperation& operation;
+  const Storage& storage;
+  uint64_t offset;
+  uint64_t size;
+};
+
+// An access to the shared memory of `owner` that its own threads do not finish: a peer's, or a bulk copy's.
+struct SharedHeld {
+  Context& context;
+  const Site& site;
+  LaneMask lanes;
+  Block& owner;
+  const Storage& storage;
+  Stamp stamp;
+};
+
+// Just before BlockEnded, if there may have been any of those.
+struct SharedFreed {
+  Block& block;
+  const Step& last_step;
+};
+
+// The step has a FragmentForm.
+struct FragmentsUsed {
+  Context& context;
+  const Step& step;
+};
+
 struct CopiedToHost {
   const StreamOperation& operation;
   const Storage& from;
@@ -162,6 +215,16 @@ struct BarrierJoinedOddly {
   const Barrier& barrier;  // As it was before.
   uint32_t threads;        // The count that this warp gives.
 };
+struct MbarrierVisited {
+  Context& context;
+  const Step& step;
+  int lane;
+  Block& owner;
+  const Storage& storage;
+  uint64_t offset;
+  bool initialises;
+};
+
 struct MbarrierChanged {
   Context& context;
   const Step& step;
@@ -187,6 +250,8 @@ using Observers =
               CopiesAwaited, EarlierWorkAwaited, UnderAligned, GuardedAccess, HostAccessed, KernelQueued, Summing,
               StepReached, CollectiveRuns, RegisterCopied, Requested, StepAccess, Consumed, CopiedToHost, IllegalAccess,
               LanesMet, AbsentLanesRead, PathsAtBarriers, BarrierJoinedOddly, PathExits, MbarrierChanged, Deadlocked,
-              BudgetSpent>;
+              BudgetSpent, ProductsCommitted, ProductsAwaited, ProxyFenced, InitFenced, ChildQueued, ClusterArrived,
+              ClusterCompleted, ClusterAwaited, Derived, Combined, RangeConsumed, SharedHeld, SharedFreed,
+              FragmentsUsed, MbarrierVisited>;
 
 }  // namespace simtcheck::sim

@@ -12,9 +12,11 @@ Handler bind(const Step& step) {
     case Action::load:
       return load_handler(std::get<MemoryForm>(info.form), kObserved);
     case Action::store:
+      if (info.site->async) return store_and_signal;
       if (kObserved && info.site->order != Order::plain) return store_strongly;
       return store_handler(std::get<MemoryForm>(info.form), kObserved);
     case Action::update:
+      if (info.site->async) return store_and_signal;
       return update_handler(std::get<AtomicForm>(info.form), kObserved);
     case Action::describe_pattern:
       return pattern_handler();
@@ -76,6 +78,42 @@ Handler bind(const Step& step) {
       return fail_assertion;
     case Action::heap_allocate:
       return heap_allocate;
+    case Action::proxy_fence:
+      return proxy_fence;
+    case Action::init_fence:
+      return init_fence;
+    case Action::map_to_rank:
+      return map_to_rank;
+    case Action::rank_of_address:
+      return rank_of_address;
+    case Action::cluster_arrive:
+      return cluster_arrive;
+    case Action::cluster_wait:
+      return cluster_wait;
+    case Action::set_registers:
+      return set_registers;
+    case Action::meet_for_product:
+      return meet_for_product;
+    case Action::issue_product:
+      return issue_product;
+    case Action::commit_products:
+      return commit_products;
+    case Action::await_products:
+      return await_products;
+    case Action::touch_fragments:
+      return touch_fragments;
+    case Action::fetch_texture:
+      return fetch_texture;
+    case Action::locate_in_surface:
+      return locate_in_surface;
+    case Action::measure_image:
+      return measure_image;
+    case Action::tensor_copy:
+      return tensor_copy;
+    case Action::edit_tensor_map:
+      return edit_tensor_map;
+    case Action::device_runtime:
+      return device_runtime;
     case Action::heap_free:
       return heap_free;
   }

@@ -17,15 +17,36 @@ Handler pattern_handler();
 Handler parameter_handler(const MemoryForm& form);
 Handler special_register_handler(Special special, Width width);
 void fence(const Instruction& instruction, Registers& registers, LaneMask active);
+void proxy_fence(const Instruction& instruction, Registers& registers, LaneMask active);
+void init_fence(const Instruction& instruction, Registers& registers, LaneMask active);
 void is_in_space(const Instruction& instruction, Registers& registers, LaneMask active);
 
 void discard(const Instruction& instruction, Registers& registers, LaneMask active);
 void grid_wait(const Instruction& instruction, Registers& registers, LaneMask active);
 void grid_signal(const Instruction& instruction, Registers& registers, LaneMask active);
+
+void map_to_rank(const Instruction& instruction, Registers& registers, LaneMask active);
+void rank_of_address(const Instruction& instruction, Registers& registers, LaneMask active);
+void cluster_arrive(const Instruction& instruction, Registers& registers, LaneMask active);
+void cluster_wait(const Instruction& instruction, Registers& registers, LaneMask active);
+
+void set_registers(const Instruction& instruction, Registers& registers, LaneMask active);
+void meet_for_product(const Instruction& instruction, Registers& registers, LaneMask active);
+void issue_product(const Instruction& instruction, Registers& registers, LaneMask active);
+void commit_products(const Instruction& instruction, Registers& registers, LaneMask active);
+void await_products(const Instruction& instruction, Registers& registers, LaneMask active);
+void touch_fragments(const Instruction& instruction, Registers& registers, LaneMask active);
+
+void fetch_texture(const Instruction& instruction, Registers& registers, LaneMask active);
+void locate_in_surface(const Instruction& instruction, Registers& registers, LaneMask active);
+void measure_image(const Instruction& instruction, Registers& registers, LaneMask active);
 void mbarrier(const Instruction& instruction, Registers& registers, LaneMask active);
 void mbarrier_pending_count(const Instruction& instruction, Registers& registers, LaneMask active);
 void async_copy(const Instruction& instruction, Registers& registers, LaneMask active);
 void bulk_copy(const Instruction& instruction, Registers& registers, LaneMask active);
+void tensor_copy(const Instruction& instruction, Registers& registers, LaneMask active);
+void edit_tensor_map(const Instruction& instruction, Registers& registers, LaneMask active);
+void store_and_signal(const Instruction& instruction, Registers& registers, LaneMask active);
 void async_commit(const Instruction& instruction, Registers& registers, LaneMask active);
 void async_wait(const Instruction& instruction, Registers& registers, LaneMask active);
 
@@ -44,6 +65,7 @@ void sleep_for(const Instruction& instruction, Registers& registers, LaneMask ac
 void print(const Instruction& instruction, Registers& registers, LaneMask active);
 void heap_allocate(const Instruction& instruction, Registers& registers, LaneMask active);
 void heap_free(const Instruction& instruction, Registers& registers, LaneMask active);
+void device_runtime(const Instruction& instruction, Registers& registers, LaneMask active);
 [[noreturn]] void fail_assertion(const Instruction& instruction, Registers& registers, LaneMask active);
 [[noreturn]] void trap(const Instruction& instruction, Registers& registers, LaneMask active);
 [[noreturn]] void refuse(const Instruction& instruction, Registers& registers, LaneMask active);

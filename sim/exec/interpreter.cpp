@@ -4,7 +4,10 @@
 
 #include "sim/exec/barriers.h"
 #include "sim/exec/calls.h"
+#include "sim/exec/clusters.h"
 #include "sim/exec/collectives.h"
+#include "sim/exec/device_runtime.h"
+#include "sim/exec/register_pool.h"
 #include "sim/exec/spin.h"
 
 namespace simtcheck::sim {
@@ -18,10 +21,13 @@ void exit_lanes(Context& context, Path& path) {
   if ((warp.last_storers & path.lanes) != 0) context.machine->observers.emit(PathExits{context, path});
   context.progress = {.instructions_at_exit = context.instructions};
   warp.live &= ~path.lanes;
+  if (context.block->cluster != nullptr) leave_cluster(context, path.lanes);
+  if (context.launch->children) report_unseen_errors(context, path.lanes);
   if (path.frame != &warp.base) leave_frames(warp, path);
   warp.remove(path);
   if (warp.live != 0) complete_collectives(context);
   barriers_after_exit(context);
+  if (warp.registers != 0 && warp.live == 0) give_back_registers(context);
 }
 
 void branch_by_index(Context& context, Path& path) {
@@ -165,6 +171,7 @@ void run_warp(Context& context, Warp& warp, bool is_new) {
   context.warp_index = warp.index;
   context.block = warp.block;
   context.launch = warp.block->owner;
+  context.device_bit = 1U << context.launch->shape.device;
   context.quantum = context.turn_length = machine.scheduler.quantum(warp, is_new);
   context.last_kernel = warp.block->launch->name;
 

@@ -39,12 +39,13 @@ void Launch::begin(Context& context, const StreamOperation& started) {
   // Frames here also hold parameters, so the smallest are several times the hardware's.
   constexpr uint64_t kRoomForEachByte = 8;
   stack_size_ = round_up(code.stack_size + (code.stack_is_dynamic ? kRoomForEachByte * machine.stack_limit : 0), 64);
-  if (machine.options.device.launch_order == LaunchOrder::reverse) first_index_ = index_stride_ = blocks_ - 1;
+  const uint64_t clusters = blocks_ / shape.cluster_blocks();
+  if (machine.options.device.launch_order == LaunchOrder::reverse) first_index_ = index_stride_ = clusters - 1;
   if (machine.options.device.launch_order == LaunchOrder::shuffled) {
     Dice dice(machine.options.schedule.seed + started.number);
-    const auto bound = static_cast<uint32_t>(std::min<uint64_t>(blocks_, 1U << 31));
+    const auto bound = static_cast<uint32_t>(std::min<uint64_t>(clusters, 1U << 31));
     first_index_ = dice.below(bound);
-    for (index_stride_ = 1 + dice.below(bound); std::gcd(index_stride_, blocks_) != 1;) ++index_stride_;
+    for (index_stride_ = 1 + dice.below(bound); std::gcd(index_stride_, clusters) != 1;) ++index_stride_;
   }
   if (shape.cooperative) grid_barrier = &machine.allocate_zeroed(2 * sizeof(uint32_t));
 
@@ -75,8 +76,33 @@ void Launch::run_hoisted(Context& context, Bank bank, const Registers& registers
 }
 
 uint64_t Launch::next_block_index() const {
-  if (index_stride_ == 1 && first_index_ == 0) return started_;
-  return (isa::AtomicValue{started_} * index_stride_ + first_index_) % blocks_;
+  const uint32_t size = shape.cluster_blocks();
+  if (size == 1 && index_stride_ == 1 && first_index_ == 0) return started_;
+  uint64_t cluster = (isa::AtomicValue{started_ / size} * index_stride_ + first_index_) % (blocks_ / size);
+  uint64_t rank = started_ % size;
+  uint64_t index = 0;
+  uint64_t stride = 1;
+  for (size_t axis = 0; axis < 3; stride *= shape.grid[axis++]) {
+    const uint32_t clusters = shape.grid[axis] / shape.cluster[axis];
+    index += (cluster % clusters * shape.cluster[axis] + rank % shape.cluster[axis]) * stride;
+    cluster /= clusters;
+    rank /= shape.cluster[axis];
+  }
+  return index;
+}
+
+void Launch::join_cluster(Block& block) {
+  block.rank = started_ % shape.cluster_blocks();
+  if (block.rank == 0) {
+    if (spare_clusters_.empty()) spare_clusters_.push_back(&clusters_.emplace_back());
+    forming_ = spare_clusters_.back();
+    spare_clusters_.pop_back();
+    *forming_ = {};
+  }
+  block.cluster = forming_;
+  forming_->blocks.push_back(&block);
+  ++forming_->live_blocks;
+  forming_->awaited_threads = forming_->live_threads += threads_;
 }
 
 Block& Launch::take_block() {
@@ -113,8 +139,10 @@ Block& Launch::start_block(Context& context, uint32_t place) {
   Machine& machine = *context.machine;
   Block& block = take_block();
   block.index = next_block_index();
+  if (code.uses_cluster || shape.cluster_blocks() > 1) join_cluster(block);
   ++started_;
   block.place = place;
+  block.spare_registers = 0;
   block.has_waited = block.has_signalled = false;
   if (shape.grid[1] == 1 && shape.grid[2] == 1) {
     block.coordinates = {static_cast<uint32_t>(block.index), 0, 0};
@@ -136,10 +164,12 @@ void Launch::add_shared_variables(Machine& machine, Block& block) const {
   while (block.shared.size() < code.shared.size()) {
     const SharedVariable& variable = code.shared[block.shared.size()];
     auto storage = std::make_unique<Storage>();
-    storage->address = kSharedWindow + shared_address(block.shared.size());
+    storage->address = kSharedWindow + shared_address(block.shared.size()) + variable.place;
     storage->size = variable.type == SharedVariable::Type::dynamic ? shape.dynamic_shared : variable.size;
     storage->space = ptx::Space::shared;
     storage->variable = variable.name;
+    storage->spans_blocks = shape.cluster_blocks() > 1;
+    storage->outlasts_barriers = storage->spans_blocks || code.uses_async_proxy;
     storage->own(Buffer(storage->size));
     block.shared.push_back(std::move(storage));
     reset_shared(machine, block, block.shared.size() - 1);
@@ -149,6 +179,11 @@ void Launch::add_shared_variables(Machine& machine, Block& block) const {
 void Launch::reset_shared(Machine& machine, Block& block, size_t variable) const {
   Storage& storage = *block.shared[variable];
   storage.watches.reset();
+  storage.rank = block.rank;
+  if (storage.outlasts_barriers) {
+    storage.history.reset();
+    storage.stores.reset();
+  }
   if (code.shared[variable].type == SharedVariable::Type::reserved) return storage.zero();
   storage.spoil(machine.memory.garbage(), block.index + variable);
   if (machine.options.checks && operation->checked) storage.defined.track(storage.size);
@@ -164,6 +199,8 @@ void Launch::reset_warp(Machine& machine, Warp& warp) const {
   warp.latch_fuel = Warp::kLatchFuel;
   warp.clock_reads = 0;
   warp.last_storers = 0;
+  warp.cluster_arrived = warp.cluster_released = 0;
+  warp.fragments.reset();
   clear_unset_registers(warp.base);
   if (!warp.stack) return;
   warp.stack_top.fill(0);
@@ -208,13 +245,19 @@ void grid_signal(const Instruction& /*instruction*/, Registers& registers, LaneM
   context.launch->signal(*context.block);
 }
 
-void Launch::end_block(Machine& machine, Block& block) {
+void Launch::end_block(Machine& machine, Block& block, const Step& last_step) {
   signal(block);
+  if (block.holders) machine.observers.emit(SharedFreed{block, last_step});
+  block.mbarrier_inits.reset();
+  if (block.cluster != nullptr) --block.cluster->live_blocks;
   machine.observers.emit(BlockEnded{block});
   for (Warp& warp : block.warps) retire_probe(machine, warp);
   // A barrier can be left with arrivals that nothing waits for.
   for (const int number : EachLane{std::exchange(block.barriers_used, 0)}) block.barriers[number].arrived = 0;
-  spare_.push_back(&block);
+  if (block.cluster == nullptr) return spare_.push_back(&block);
+  if (block.cluster->live_blocks != 0) return;
+  spare_.insert(spare_.end(), block.own_cluster().blocks.begin(), block.own_cluster().blocks.end());
+  spare_clusters_.push_back(&block.own_cluster());
 }
 
 }  // namespace simtcheck::sim

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <vector>
 
@@ -14,6 +15,7 @@ namespace simtcheck::sim {
 
 struct Context;
 struct Machine;
+struct Operation;
 
 struct Kernel {
   const Symbol* symbol = nullptr;
@@ -31,9 +33,10 @@ class Launch {
          const Occupancy::Room& room);
 
   void begin(Context& context, const StreamOperation& operation);
+  // The blocks of a cluster come one after another, and all must start before any runs.
   uint64_t next_block_index() const;
   Block& start_block(Context& context, uint32_t place);
-  void end_block(Machine& machine, Block& block);
+  void end_block(Machine& machine, Block& block, const Step& last_step);
   // Brings a block's shared memory up to date with the kernel's list, which a call through a pointer can lengthen.
   void add_shared_variables(Machine& machine, Block& block) const;
 
@@ -52,6 +55,8 @@ class Launch {
   const LaunchShape shape;
   const Occupancy::Room room;
   const StreamOperation* operation = nullptr;
+  Operation* queued = nullptr;
+  std::unique_ptr<Attachment> children;  // See device_runtime.h.
   Storage parameters;
   Storage* grid_barrier = nullptr;    // Of a cooperative launch.
   bool overlaps_earlier = false;      // Some kernel before it on its stream is not over.
@@ -60,6 +65,7 @@ class Launch {
 
  private:
   Block& take_block();
+  void join_cluster(Block& block);
   void reset_shared(Machine& machine, Block& block, size_t variable) const;
   void reset_warp(Machine& machine, Warp& warp) const;
   void run_hoisted(Context& context, Bank bank, const Registers& registers, Block* block, uint32_t warp);
@@ -71,12 +77,15 @@ class Launch {
   uint64_t started_ = 0;
   uint64_t signalled_ = 0;
   uint64_t stack_size_ = 0;   // For each thread.
-  uint64_t first_index_ = 0;  // Blocks start in steps of `index_stride_` from here, modulo their number.
+  uint64_t first_index_ = 0;  // Clusters start in steps of `index_stride_` from here, modulo their number.
   uint64_t index_stride_ = 1;
   Buffer launch_bank_;
   Buffer shape_banks_;
   std::vector<std::unique_ptr<Block>> pool_;
   std::vector<Block*> spare_;
+  std::deque<Cluster> clusters_;
+  std::vector<Cluster*> spare_clusters_;
+  Cluster* forming_ = nullptr;
 };
 
 }  // namespace simtcheck::sim

@@ -25,6 +25,9 @@ struct DeviceHeap {
   uint64_t used = 0;
 };
 
+struct Operation;
+class Streams;
+
 // The parts that all the kernels of one run share.
 struct Machine {
   Machine(const Options& options, FindingSink& findings, GlobalMemory& memory, Linker& linker, Scheduler& scheduler);
@@ -46,6 +49,11 @@ struct Machine {
   bool follows_every_step = false;  // As if every frame were followed.
   Watches watches;
   DeviceHeap heap;
+  std::vector<Image> images;  // By handle, from 1.
+  // For kernels that queue work themselves.
+  Streams* streams = nullptr;
+  std::function<std::unique_ptr<Operation>(const Symbol&, const LaunchShape&, std::span<const std::byte>, HostSite)>
+      make_launch;
   uint64_t stack_limit = kDefaultStackLimit;
   const StreamClock* awaited = nullptr;  // The host does nothing until it is ordered after this.
   std::optional<Finding> abort;          // A trap or failed assert, to report unless the program does.

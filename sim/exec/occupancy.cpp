@@ -43,6 +43,17 @@ Occupancy::Room Occupancy::room_for(const BlockNeeds& needs) const {
           warps_of(needs) * (kWhole / std::max(warps_that_fit(needs.registers), 1U))};
 }
 
+uint64_t Occupancy::count_fitting(const Room& wanted) const {
+  uint64_t count = 0;
+  for (const Room& free : free_) {
+    uint64_t here = slots_;
+    for (size_t part = 0; part < wanted.size(); ++part)
+      here = wanted[part] != 0 ? std::min(here, free[part] / wanted[part]) : here;
+    count += here;
+  }
+  return std::min<uint64_t>(count, slots_);
+}
+
 void Occupancy::take(uint32_t place, const Room& room) {
   for (size_t part = 0; part < room.size(); ++part) free_[place][part] -= room[part];
   --slots_;

@@ -39,10 +39,15 @@ class Occupancy {
     return std::nullopt;
   }
 
+  bool has_room_for(const Room& wanted, uint32_t blocks) const {
+    return blocks == 1 ? find(wanted).has_value() : count_fitting(wanted) >= blocks;
+  }
+
   void take(uint32_t place, const Room& room);
   void give_back(uint32_t place, const Room& room);
 
  private:
+  uint64_t count_fitting(const Room& wanted) const;
   uint32_t after(uint32_t place) const { return place + 1 < free_.size() ? place + 1 : 0; }
 
   bool pooled_;

@@ -59,12 +59,25 @@ void fence(const Instruction& instruction, Registers& registers, LaneMask active
   context.machine->observers.emit(Fenced{context.threads(active), *step_of(instruction).info->site});
 }
 
+void proxy_fence(const Instruction& instruction, Registers& registers, LaneMask active) {
+  Context& context = context_of(registers);
+  context.machine->observers.emit(ProxyFenced{context.threads(active), static_cast<Agent>(instruction.immediate >> 16),
+                                              static_cast<Agent>(instruction.immediate)});
+}
+
+void init_fence(const Instruction& /*instruction*/, Registers& registers, LaneMask active) {
+  Context& context = context_of(registers);
+  context.machine->observers.emit(InitFenced{context.threads(active)});
+}
+
 // A kernel's parameters count as global memory too, as on the hardware.
 void is_in_space(const Instruction& instruction, Registers& registers, LaneMask active) {
-  const auto wanted = static_cast<ptx::Space>(instruction.immediate);
+  const auto wanted = static_cast<ptx::Space>(instruction.immediate & ~kOrInPeer);
   LaneMask inside = 0;
   for (const int lane : EachLane{active}) {
-    const ptx::Space space = space_of(registers.at<uint64_t>(instruction.slot[1])[lane]);
+    const uint64_t address = registers.at<uint64_t>(instruction.slot[1])[lane];
+    if (names_peer(address) && (instruction.immediate & kOrInPeer) == 0) continue;
+    const ptx::Space space = space_of(address);
     inside |= space == wanted || (wanted == ptx::Space::global && space == ptx::Space::param) ? lane_bit(lane) : 0;
   }
   isa::write_predicate(registers, instruction.slot[0], inside, active);

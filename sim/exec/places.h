@@ -70,7 +70,9 @@ class PlainPlace {
       if (first >> kSharedStretchBits < shared.size()) found = shared[first >> kSharedStretchBits].get();
     } else if (first >= kVariablesBegin) {
       found = context.machine->memory.find(first);
-      if (found != nullptr && found->type == MemoryType::registered) return;  // It may start at any address.
+      // Registered memory may start at any address.
+      if (found != nullptr && (found->type == MemoryType::registered || (found->hidden_from & context.device_bit) != 0))
+        return;
     }
     if (found == nullptr || !found->is_plain() || found->size < kSize || concerns_spins(context, *found, effect))
       return;
@@ -132,7 +134,7 @@ struct Pattern {
     const uint32_t variable = address >> kSharedStretchBits;
     if (shape == Shape::other || variable >= context.block->shared.size()) return nullptr;
     Storage& storage = *context.block->shared[variable];
-    const uint64_t offset = address - shared_address(variable);
+    const uint64_t offset = address - static_cast<uint32_t>(storage.address);
     const bool fits = offset + span <= storage.size && offset % 4 == 0;
     return fits && !concerns_spins(context, storage, effect) ? &storage : nullptr;
   }

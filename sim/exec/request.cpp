@@ -1,5 +1,7 @@
 #include "sim/exec/request.h"
 
+#include <fmt/format.h>
+
 #include <cstring>
 
 #include "sim/exec/calls.h"
@@ -63,6 +65,9 @@ void MemoryRequest::announce_rare(const StepAccess& access) const {
   const Observers& observers = context.machine->observers;
   const LaneMask lanes = access.threads.lanes;
   if (site.under_aligned) observers.emit(UnderAligned{access});
+  if (access.storage.spans_blocks && access.storage.rank != context.block->rank)
+    observers.emit(
+        SharedHeld{context, site, lanes, context.block->peer(access.storage.rank), access.storage, access.stamp});
   if (!access.storage.is_guarded()) return;
   const bool as_one = access.contiguous || !access.storage.host_visible();
   for (const int lane : EachLane{as_one ? lanes & -lanes : lanes}) {
@@ -72,15 +77,65 @@ void MemoryRequest::announce_rare(const StepAccess& access) const {
   }
 }
 
-void MemoryRequest::announce_bytes(int lane, Storage& storage, uint64_t size, uint64_t mbarrier, bool in_bulk) const {
+void MemoryRequest::announce_bytes(int lane, Storage& storage, uint64_t size, Signalled signals, bool in_bulk) const {
   Machine& machine = *context.machine;
   const uint64_t offset = address[lane] - storage.address;
-  BulkAccess access{&site, context.threads(lane_bit(lane)), &storage, offset, size, mbarrier, in_bulk};
+  BulkAccess access{&site, context.threads(lane_bit(lane)), &storage, offset, size, signals, in_bulk};
   if (machine.ordering) machine.ordering->place(access);
   machine.observers.emit(access);
+  if (in_bulk && storage.space == ptx::Space::shared)
+    machine.observers.emit(
+        SharedHeld{context, site, lane_bit(lane), context.block->peer(storage.rank), storage, access.stamp});
   if (storage.is_guarded())
     machine.observers.emit(
         GuardedAccess{*context.block->launch, storage, offset, size, site.effect, &site, access.thread});
+}
+
+void MemoryRequest::announce_all(LaneMask lanes, std::byte* values) {
+  for (LaneMask rest = context.machine->observers.heard<StepAccess>() ? lanes : 0; rest != 0;) {
+    const Portion portion = next(rest);
+    announce(portion, values, nullptr);
+    rest &= ~portion.lanes;
+  }
+}
+
+Storage* MemoryRequest::find_alias(uint64_t& generic, uint64_t size) const {
+  if (names_peer(generic)) {
+    const uint32_t rank = peer_rank(generic);
+    const uint64_t variable = (without_peer(generic) - kSharedWindow) >> kSharedStretchBits;
+    if (!site.reaches_peers || (space != ptx::Space::shared && space != ptx::Space::generic) ||
+        context.block->cluster == nullptr || rank >= context.block->own_cluster().blocks.size())
+      return nullptr;
+    const Block& peer = context.block->peer(rank);
+    if (peer.live_warps == 0 || variable >= peer.shared.size()) return nullptr;
+    generic = without_peer(generic);
+    return peer.shared[variable].get();
+  }
+  const Mapping* mapping = context.machine->memory.find_mapping(generic);
+  if (mapping == nullptr || size > mapping->address + mapping->size - generic ||
+      ((site.effect == Effect::read ? mapping->readers : mapping->writers) & context.device_bit) == 0)
+    return nullptr;
+  generic += mapping->target - mapping->address;
+  return find(generic);
+}
+
+void MemoryRequest::fail_in_peer(int lane, uint64_t size) const {
+  const uint32_t rank = peer_rank(address[lane]);
+  const uint32_t blocks = context.launch->shape.cluster_blocks();
+  Finding finding{.kind = Kind::out_of_bounds,
+                  .summary = fmt::format("{}-byte access to another block's shared memory", size),
+                  .locations = {locate(*context.warp, lane, step, site.effect == Effect::read ? "read" : "write")}};
+  if (!site.reaches_peers) {
+    finding.advice = ".shared::cluster on the instruction. With .shared or .shared::cta it reaches only its own block.";
+  } else if (rank < blocks && context.block->peer(rank).live_warps == 0) {
+    finding.kind = Kind::use_after_free;
+    finding.summary += ", after that block has exited";
+    finding.advice = "a cluster.sync() before the blocks exit, so that each outlives the others' accesses to it.";
+  } else {
+    finding.summary += " that does not exist";
+    finding.advice = fmt::format("a rank below {}, the number of blocks in this launch's clusters.", blocks);
+  }
+  context.machine->fail(Fault::illegal_address, std::move(finding));
 }
 
 void MemoryRequest::require_no_change_outside(const Portion& portion, const std::byte* before, const std::byte* after) {
@@ -98,8 +153,10 @@ bool MemoryRequest::is_local(int lane) const {
 
 Storage& MemoryRequest::resolve(int lane, uint64_t size, uint64_t alignment) {
   if (is_local(lane)) return resolve_local(lane, size, alignment);
-  const uint64_t generic = address[lane];
+  uint64_t& generic = address[lane];
   Storage* storage = find(generic);
+  if (storage == nullptr) storage = find_alias(generic, size);
+  if (storage == nullptr && names_peer(generic)) fail_in_peer(lane, size);
   const uint64_t needed = site.widened ? 1 : size;
   if (storage == nullptr || !storage->holds(generic, needed) || generic % alignment != 0 ||
       !in_pool_block(*storage, generic, needed, context.block->launch->number)) {
@@ -135,6 +192,7 @@ Portion MemoryRequest::next_scattered(LaneMask lanes) {
   const uint64_t size = site.size;
   const int first = first_lane(lanes);
   const bool local = is_local(first);
+  const uint64_t given = address[first];
   Portion portion{&resolve(first, size, size), lane_bit(first), false};
   Storage& storage = *portion.storage;
   const LaneMask rest = lanes & (lanes - 1);
@@ -142,6 +200,12 @@ Portion MemoryRequest::next_scattered(LaneMask lanes) {
     for (const int lane : EachLane{rest}) {
       if (!is_local(lane)) continue;
       resolve_local(lane, size, size);
+      portion.lanes |= lane_bit(lane);
+    }
+  } else if (address[first] != given) {
+    for (const int lane : EachLane{rest}) {
+      if (uint64_t generic = address[lane]; find_alias(generic, size) != &storage) continue;
+      resolve(lane, size, size);
       portion.lanes |= lane_bit(lane);
     }
   } else if (!storage.is_plain() || storage.size < size) {

@@ -53,7 +53,8 @@ struct MemoryRequest {
     }
   }
 
-  // The portion that the first of `lanes` is in, ready to be touched. Local addresses become the stack storage's.
+  // The portion that the first of `lanes` is in, ready to be touched. An address that is local, mapped or a
+  // peer's becomes its storage's.
   Portion next(LaneMask lanes) {
     const uint64_t size = site.size;
     const uint64_t first = address[first_lane(lanes)];
@@ -95,19 +96,22 @@ struct MemoryRequest {
         step,
         *portion.storage};
     Machine& machine = *context.machine;
+    if (site.async) access.signals = context.signals;
     if (machine.ordering && portion.storage->has_several_users()) {
       if (step.info->action == Action::load) context.last_step = &step;
       ScheduledChooser chooser(context, step, *portion.storage);
       machine.ordering->place(access, chooser);
     }
     machine.observers.emit(access);
-    if (site.under_aligned || portion.storage->is_guarded()) [[unlikely]]
+    if (site.under_aligned || portion.storage->is_guarded() || portion.storage->spans_blocks) [[unlikely]]
       announce_rare(access);
     return access;
   }
 
   // Any number of bytes by one lane. See BulkAccess.
-  void announce_bytes(int lane, Storage& storage, uint64_t size, uint64_t mbarrier, bool in_bulk) const;
+  void announce_bytes(int lane, Storage& storage, uint64_t size, Signalled signals = {}, bool in_bulk = false) const;
+  // All the lanes, whose addresses may lie anywhere. `values` is as in WarpAccess.
+  void announce_all(LaneMask lanes, std::byte* values);
 
   void note_store(const Portion& portion) const {
     if (portion.storage->space == ptx::Space::local) return;
@@ -148,11 +152,15 @@ struct MemoryRequest {
           generic - kParamWindow < kWindowSize ? &context.launch->parameters : context.machine->memory.find(generic);
     }
     if (storage == nullptr || (space != ptx::Space::generic && space != storage->space)) return nullptr;
+    if ((storage->hidden_from & context.device_bit) != 0) return nullptr;
     const bool writable = storage->space == ptx::Space::shared || storage->space == ptx::Space::global;
     return writable || site.effect == Effect::read ? storage : nullptr;
   }
   void announce_rare(const StepAccess& access) const;
   Portion next_scattered(LaneMask lanes);
+  // What a mapped address or a peer's stands for. Null for any other, and for one that may not be used.
+  Storage* find_alias(uint64_t& generic, uint64_t size) const;
+  [[noreturn]] void fail_in_peer(int lane, uint64_t size) const;
   Storage& resolve_local(int lane, uint64_t size, uint64_t alignment);
   bool is_local(int lane) const;
   [[noreturn]] void fail_in_stack(int lane, uint64_t size, uint64_t alignment, StackSpan span, std::string_view what);

@@ -22,6 +22,22 @@ uint64_t block_index(const Context& context, uint32_t, uint64_t axis) { return c
 uint64_t lane_index(const Context&, uint32_t lane, uint64_t) { return lane; }
 uint64_t warp_index(const Context& context, uint32_t, uint64_t) { return context.warp_index; }
 uint64_t grid_id(const Context& context, uint32_t, uint64_t) { return context.launch->operation->number + 1; }
+uint64_t cluster_size(const Context& context, uint32_t, uint64_t axis) {
+  return axis < 3 ? context.launch->shape.cluster[axis] : context.launch->shape.cluster_blocks();
+}
+
+uint64_t index_in_cluster(const Context& context, uint32_t, uint64_t axis) {
+  return axis < 3 ? context.block->coordinates[axis] % context.launch->shape.cluster[axis] : context.block->rank;
+}
+
+uint64_t cluster_index(const Context& context, uint32_t, uint64_t axis) {
+  return context.block->coordinates[axis] / context.launch->shape.cluster[axis];
+}
+
+uint64_t clusters_in_grid(const Context& context, uint32_t, uint64_t axis) {
+  return context.launch->shape.grid[axis] / context.launch->shape.cluster[axis];
+}
+
 uint64_t multiprocessors(const Context& context, uint32_t, uint64_t) {
   return context.machine->options.device.multiprocessors;
 }
@@ -64,8 +80,9 @@ void read_clock(const Instruction& instruction, Registers& registers, LaneMask a
   for (const int lane : EachLane{active}) registers.at<Cell>(instruction.slot[0])[lane] = now;
 }
 
-void always_false(const Instruction& instruction, Registers& registers, LaneMask active) {
-  isa::write_predicate(registers, instruction.slot[0], 0, active);
+void is_explicit_cluster(const Instruction& instruction, Registers& registers, LaneMask active) {
+  isa::write_predicate(registers, instruction.slot[0],
+                       context_of(registers).launch->shape.names_cluster ? kAllLanes : 0, active);
 }
 
 template <class Cell>
@@ -97,8 +114,16 @@ Handler reader_of(Special special) {
       return read_lanes<Cell, multiprocessors>;
     case Special::shared_size:
       return read_lanes<Cell, shared_size>;
-    case Special::never:
-      return always_false;
+    case Special::cluster_size:
+      return read_lanes<Cell, cluster_size>;
+    case Special::index_in_cluster:
+      return read_lanes<Cell, index_in_cluster>;
+    case Special::cluster_index:
+      return read_lanes<Cell, cluster_index>;
+    case Special::clusters_in_grid:
+      return read_lanes<Cell, clusters_in_grid>;
+    case Special::is_explicit_cluster:
+      return is_explicit_cluster;
     case Special::cycles:
       return read_clock<Cell, 1>;
     case Special::nanoseconds:

@@ -10,7 +10,10 @@ namespace simtcheck::sim {
 // A number can be used again once the host is ordered after all that it had, for then that order adds nothing.
 uint32_t Streams::create() {
   uint32_t stream = 0;
-  while (stream < queues_.size() && !(queues_[stream].destroyed && covers(host_, queues_[stream].after))) ++stream;
+  const auto is_free = [&](const Queue& queue) {
+    return queue.destroyed && at(host_, stream) >= at(queue.after, stream) && covers(host_, queue.after);
+  };
+  while (stream < queues_.size() && !is_free(queues_[stream])) ++stream;
   if (stream == queues_.size()) queues_.emplace_back();
   queues_[stream].destroyed = false;
   return stream;
@@ -29,6 +32,9 @@ void Streams::order_after(uint32_t stream, const StreamClock& clock) {
 }
 
 void Streams::submit(uint32_t stream, std::unique_ptr<Operation> operation) {
+  if (resuming_ != nullptr && operation->parent == nullptr)
+    return submit_child(*resuming_, stream, std::move(operation));
+  if (operation->launch) operation->launch->queued = operation.get();
   Queue& queue = queues_[stream];
   order_after(stream, host_);
   queue.after.resize(std::max<size_t>(queue.after.size(), stream + 1));
@@ -47,6 +53,25 @@ void Streams::submit(uint32_t stream, std::unique_ptr<Operation> operation) {
   queue.operations.push_back(std::move(operation));
   ++queued_;
   if (may_start) release_heads();
+}
+
+void Streams::submit_child(Operation& parent, uint32_t stream, std::unique_ptr<Operation> child) {
+  child->parent = &parent;
+  child->also_after = parent.info.after;
+  ++parent.children;
+  if (parent.has_run) {
+    join(child->also_after, parent.offspring);
+    child->also_after[parent.info.stream] = parent.info.sequence + 1;
+  }
+  submit(stream, std::move(child));
+}
+
+void Streams::add_offspring(StreamClock& clock) const {
+  for (const uint32_t stream : with_offspring_) {
+    const auto& offspring = queues_[stream].offspring;
+    if (const auto end = offspring.lower_bound(at(clock, stream)); end != offspring.begin())
+      join(clock, std::prev(end)->second);
+  }
 }
 
 void Streams::release_heads() {
@@ -69,7 +94,9 @@ void Streams::release_next(Queue& queue) {
 
 void Streams::offer_block(Operation& operation) {
   const Launch& launch = *operation.launch;
-  if (launch.blocks_to_start() == 0 || !occupancy_.find(launch.room)) return;
+  if (launch.blocks_to_start() == 0 ||
+      !occupancy_[launch.shape.device].has_room_for(launch.room, launch.shape.cluster_blocks()))
+    return;
   operation.name.block = launch.next_block_index();
   machine_.scheduler.make_ready(operation);
 }
@@ -112,6 +139,8 @@ void Streams::run_operation(Operation& operation) {
 
 void Streams::start(Operation& operation) {
   operation.started = true;
+  join(operation.info.after, operation.also_after);
+  add_offspring(operation.info.after);
   if (before_start) before_start(operation.info.number);
   machine_.observers.emit(OperationStarted{operation.info});
   context_.progress = {.instructions_at_exit = context_.instructions};
@@ -120,8 +149,9 @@ void Streams::start(Operation& operation) {
 // The block's first warp runs at once, so that switching to a block takes one choice.
 void Streams::start_block(Operation& operation) {
   Launch& launch = *operation.launch;
-  const std::optional<uint32_t> place = occupancy_.find(launch.room);
-  if (!place) return machine_.scheduler.stopped(operation, Stop::blocked, 0);
+  Occupancy& occupancy = occupancy_[launch.shape.device];
+  if (!occupancy.has_room_for(launch.room, launch.shape.cluster_blocks()))
+    return machine_.scheduler.stopped(operation, Stop::blocked, 0);
   if (!operation.started) {
     const Queue& queue = queues_[operation.info.stream];
     uint32_t& after = operation.info.after[operation.info.stream];
@@ -131,12 +161,17 @@ void Streams::start_block(Operation& operation) {
     machine_.scheduler.on_launch();
     launch.begin(context_, operation.info);
   }
-  occupancy_.take(*place, launch.room);
-  Block& block = launch.start_block(context_, *place);
-  for (Warp& warp : std::span(block.warps).subspan(1)) machine_.scheduler.make_ready(warp);
+  Warp* first = nullptr;
+  for (uint32_t rank = 0; rank < launch.shape.cluster_blocks(); ++rank) {
+    const uint32_t place = occupancy.find(launch.room).value_or(0);
+    occupancy.take(place, launch.room);
+    Block& block = launch.start_block(context_, place);
+    if (rank == 0) first = &block.warps.front();
+    for (Warp& warp : std::span(block.warps).subspan(rank == 0 ? 1 : 0)) machine_.scheduler.make_ready(warp);
+  }
   offer_block(operation);
-  run_warp(context_, block.warps.front(), true);
-  after_turn(block.warps.front());
+  run_warp(context_, *first, true);
+  after_turn(*first);
 }
 
 void Streams::after_turn(Warp& warp) {
@@ -144,8 +179,8 @@ void Streams::after_turn(Warp& warp) {
   Launch& launch = *block.owner;
   const bool ends = block.live_warps == 0;
   if (ends) {
-    launch.end_block(machine_, block);
-    occupancy_.give_back(block.place, launch.room);
+    launch.end_block(machine_, block, *context_.last_step);
+    occupancy_[launch.shape.device].give_back(block.place, launch.room);
   }
   if (launch.has_just_signalled) after_signal(launch);
   if (!ends) return;
@@ -164,6 +199,7 @@ void Streams::after_signal(Launch& launch) {
 void Streams::finish_launches(Queue& queue) {
   while (!queue.operations.empty() && queue.operations.front()->launch && queue.operations.front()->started) {
     Operation& head = *queue.operations.front();
+    if (head.has_run) return;
     if (!head.launch->over()) {
       if (head.launch->overlaps_earlier) head.launch->end_waits(machine_);
       return;
@@ -179,18 +215,48 @@ void Streams::finish(Operation& operation) {
   if (operation.launch && operation.launch->grid_barrier != nullptr) {
     machine_.release(*operation.launch->grid_barrier, "the end of its launch", operation.info.host);
   }
+  operation.has_run = true;
+  conclude(operation);
+}
+
+void Streams::conclude(Operation& operation) {
+  while (operation.children == 0 && operation.resume) {
+    resuming_ = &operation;
+    acting_ = &operation.info;
+    if (!operation.resume()) operation.resume = nullptr;
+    resuming_ = nullptr;
+    acting_ = nullptr;
+  }
+  if (operation.children != 0) return;
   const uint32_t stream = operation.info.stream;
+  Queue& queue = queues_[stream];
+  if (!operation.offspring.empty()) {
+    if (!queue.offspring.empty()) join(operation.offspring, queue.offspring.rbegin()->second);
+    queue.offspring[operation.info.sequence] = operation.offspring;
+    with_offspring_.insert(stream);
+  }
+  Operation* parent = operation.parent;
+  if (parent != nullptr) {
+    operation.offspring.resize(std::max<size_t>(operation.offspring.size(), stream + 1));
+    operation.offspring[stream] = operation.info.sequence + 1;
+    join(parent->offspring, operation.offspring);
+  }
   over_.resize(std::max<size_t>(over_.size(), stream + 1));
   over_[stream] = operation.info.sequence + 1;
   queued_launches_ -= std::erase(launches_, &operation);
-  queues_[stream].operations.pop_front();
+  queue.operations.pop_front();
   --queued_;
   ++finished_;
   release_heads();
+  if (parent == nullptr || --parent->children != 0 || !parent->has_run) return;
+  Queue& parents_queue = queues_[parent->info.stream];
+  conclude(*parent);
+  finish_launches(parents_queue);
 }
 
 void Streams::order_host_after(const StreamClock& clock) {
   join(host_, clock);
+  add_offspring(host_);
   StreamClock settled = host_;
   for (const Queue& queue : queues_) {
     const auto waiting = std::ranges::find(queue.operations, false, &Operation::started);
@@ -198,6 +264,10 @@ void Streams::order_host_after(const StreamClock& clock) {
     for (size_t stream = 0; stream < settled.size(); ++stream)
       settled[stream] = std::min(settled[stream], at((*waiting)->info.after, stream));
   }
+  std::erase_if(with_offspring_, [&](uint32_t stream) {
+    std::erase_if(queues_[stream].offspring, [&](const auto& entry) { return covers(settled, entry.second); });
+    return queues_[stream].offspring.empty();
+  });
   machine_.observers.emit(Settled{settled});
 }
 
@@ -219,6 +289,7 @@ void Streams::drop_all() {
   for (Queue& queue : queues_) queue.operations.clear();
   over_ = clock();
   acting_ = nullptr;
+  resuming_ = nullptr;
   queued_ = queued_launches_ = 0;
 }
 

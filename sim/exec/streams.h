@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <map>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "sim/exec/machine.h"
@@ -19,6 +21,14 @@ struct Operation : Task {
   std::function<void(const StreamOperation&)> action;
   bool released = false;  // All that it comes after is over.
   bool started = false;
+  bool has_run = false;  // Its own work is done.
+
+  // An operation may queue others while it runs or from `resume`, and is over only when they are.
+  Operation* parent = nullptr;
+  uint64_t children = 0;         // Those that are not over.
+  StreamClock offspring;         // Those that are.
+  StreamClock also_after;        // What a child comes after, though the streams may not count it as over yet.
+  std::function<bool()> resume;  // Called whenever it has run and has no children, until it returns false.
 };
 
 class Streams {
@@ -26,7 +36,8 @@ class Streams {
   explicit Streams(Context& context)
       : context_(context),
         machine_(*context.machine),
-        occupancy_(machine_.options.device, machine_.options.schedule.version == 1) {}
+        occupancy_(machine_.options.device.devices, {machine_.options.device, machine_.options.schedule.version == 1}) {
+  }
 
   uint32_t create();
   void destroy(uint32_t stream) { queues_[stream].destroyed = true; }
@@ -34,6 +45,7 @@ class Streams {
   StreamClock clock() const;
   void order_after(uint32_t stream, const StreamClock& clock);
   void submit(uint32_t stream, std::unique_ptr<Operation> operation);
+  void submit_child(Operation& parent, uint32_t stream, std::unique_ptr<Operation> child);
 
   enum class Result : uint8_t { over, stalled, out_of_turns };
   // Runs until `clock` is over. Turns that a replay would not take do not count.
@@ -42,7 +54,7 @@ class Streams {
   [[noreturn]] void report_stall();
   void drop_all();
 
-  const Occupancy& occupancy() const { return occupancy_; }
+  const Occupancy& occupancy() const { return occupancy_.front(); }
   const StreamClock& host_clock() const { return host_; }
   uint64_t queued() const { return queued_; }
   uint64_t queued_launches() const { return queued_launches_; }
@@ -60,6 +72,8 @@ class Streams {
     // How many of its operations a dependent launch comes after: for one queued now, and for one that starts now.
     uint32_t floor = 0;
     uint32_t known_over = 0;
+    // By sequence, the offspring of its operations so far. What comes after one comes after its offspring.
+    std::map<uint32_t, StreamClock> offspring;
     bool destroyed = false;
   };
 
@@ -73,15 +87,19 @@ class Streams {
   void offer_block(Operation& operation);
   void after_turn(Warp& warp);
   void finish(Operation& operation);
+  void conclude(Operation& operation);
+  void add_offspring(StreamClock& clock) const;
 
   Context& context_;
   Machine& machine_;
-  Occupancy occupancy_;
+  std::vector<Occupancy> occupancy_;  // By device.
   std::deque<Queue> queues_;
   std::vector<Operation*> launches_;  // Those that are released.
   StreamClock over_;
   StreamClock host_;
   const StreamOperation* acting_ = nullptr;
+  Operation* resuming_ = nullptr;
+  std::set<uint32_t> with_offspring_;
   uint32_t next_number_ = 0;
   uint64_t queued_ = 0;
   uint64_t queued_launches_ = 0;

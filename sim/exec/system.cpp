@@ -1,6 +1,9 @@
 #include "sim/exec/system.h"
 
+#include <fmt/format.h>
+
 #include <cfenv>
+#include <cstring>
 #include <map>
 #include <utility>
 
@@ -49,6 +52,9 @@ struct System::State {
 
   void start_again() {
     streams.emplace(context);
+    machine->streams = &*streams;
+    machine->make_launch = std::bind_front(&State::make_child, this);
+    machine->images.clear();
     streams->before_start = [this](uint32_t operation) { apply_pool_marks(operation); };
     memory.reset(machine->options.schedule.seed, machine->options.checks);
     linker.restore_variables();
@@ -77,6 +83,61 @@ struct System::State {
     for (const ptx::Variable& variable : symbol.module->variables)
       kernel.info.constant += variable.space == ptx::Space::constant ? variable.size : 0;
     return *kernel.code;
+  }
+
+  Kernel& kernel_of(const Symbol& symbol) {
+    return kernels.try_emplace(&symbol, Kernel{.symbol = &symbol}).first->second;
+  }
+
+  std::unique_ptr<Operation> make_launch(Kernel& kernel, const LaunchShape& shape,
+                                         std::vector<std::vector<std::byte>> arguments, HostSite site) {
+    const KernelCode& code = code_of(kernel);
+    if (shape.cluster_blocks() > 1 && code.shared.size() > kMaxClusterVariables)
+      throw Refused(fmt::format("a kernel in clusters may have {} shared variables", kMaxClusterVariables));
+    if (!std::exchange(kernel.launched, true)) {
+      launched.push_back(&kernel);
+      kernel.checked = machine->options.kernels.empty() || name_matches(machine->options.kernels, kernel.info.name);
+      machine->observers.emit(KernelQueued{kernel});
+    }
+    ++launches;
+    checked_launches += kernel.checked ? 1 : 0;
+    const BlockNeeds needs = needs_of(kernel, shape.block[0] * shape.block[1] * shape.block[2], shape.dynamic_shared);
+    const Occupancy::Room room = streams->occupancy().room_for(needs);
+    if (shape.cluster_blocks() > 1 &&
+        !Occupancy(machine->options.device, follows_version_1()).has_room_for(room, shape.cluster_blocks()))
+      throw Refused(fmt::format(
+          "a cluster of {} blocks does not fit the device. Raise --multiprocessors or --max-resident-blocks",
+          shape.cluster_blocks()));
+    LaunchShape granted = shape;
+    granted.starts_early = shape.starts_early && !code.waits_first && !follows_version_1();
+    auto operation = std::make_unique<Operation>();
+    operation->info = {.name = kernel.info.name,
+                       .host = site,
+                       .is_kernel = true,
+                       .grid = shape.grid,
+                       .block = shape.block,
+                       .cluster = shape.cluster,
+                       .device = shape.device,
+                       .among_devices = machine->options.device.devices > 1,
+                       .checked = kernel.checked,
+                       .has_strong_loads = code.has_strong_loads,
+                       .has_ordering = code.has_ordering || code.uses_cluster,
+                       .has_movable_stores = code.has_movable_stores,
+                       .has_volatile_data = code.has_volatile_data};
+    operation->launch = std::make_unique<Launch>(kernel, granted, std::move(arguments), room);
+    return operation;
+  }
+
+  // A kernel's own launch has its arguments packed as the parameters are.
+  std::unique_ptr<Operation> make_child(const Symbol& symbol, const LaunchShape& shape,
+                                        std::span<const std::byte> packed, HostSite site) {
+    Kernel& kernel = kernel_of(symbol);
+    std::vector<std::vector<std::byte>> arguments;
+    for (const StackSpan span : code_of(kernel).parameters) {
+      const auto bytes = packed.subspan(std::min<size_t>(span.offset, packed.size()));
+      arguments.emplace_back(bytes.begin(), bytes.begin() + std::min<ptrdiff_t>(span.size, std::ssize(bytes)));
+    }
+    return make_launch(kernel, shape, std::move(arguments), site);
   }
 
   void submit(Stream stream, Call call, std::function<void(const StreamOperation&)> action,
@@ -216,14 +277,14 @@ void System::summarise(Outcome& outcome) const {
   }
 }
 
-Program& System::load(std::vector<std::unique_ptr<ptx::Module>> modules) {
-  return state_->linker.load(std::move(modules));
+Program& System::load(std::vector<std::unique_ptr<ptx::Module>> modules, const Program* twin) {
+  return state_->linker.load(std::move(modules), twin);
 }
 
 Kernel* System::find_kernel(Program& program, std::string_view name) {
   const Symbol* symbol = program.find(name);
   if (symbol == nullptr || symbol->function == nullptr || !symbol->function->is_kernel) return nullptr;
-  return &state_->kernels.try_emplace(symbol, Kernel{.symbol = symbol}).first->second;
+  return &state_->kernel_of(*symbol);
 }
 
 std::optional<AllocationInfo> System::find_variable(Program& program, std::string_view name) {
@@ -258,6 +319,11 @@ uint64_t System::allocate(uint64_t size, MemoryType type, HostSite site) {
 void System::adopt(void* host, uint64_t size, HostSite site) { state_->memory.adopt(host, size, site); }
 
 std::optional<AllocationInfo> System::find_allocation(uint64_t address) const {
+  if (const Mapping* first = state_->memory.find_mapping(address)) {
+    uint64_t end = first->address;
+    while (const Mapping* next = state_->memory.find_mapping(end)) end += next->size;
+    return AllocationInfo{first->address, end - first->address};
+  }
   const Storage* storage = state_->memory.find(address);
   return storage != nullptr && !storage->free_queued ? std::optional(info_of(*storage)) : std::nullopt;
 }
@@ -266,6 +332,18 @@ uint64_t System::allocated_bytes() const { return state_->memory.allocated_bytes
 void System::set_heap_size(uint64_t bytes) { state_->machine->heap.size = bytes; }
 
 void System::set_stack_size(uint64_t bytes) { state_->machine->stack_limit = bytes; }
+
+void System::set_viewers(uint64_t address, uint32_t devices) { state_->memory.find(address)->hidden_from = ~devices; }
+std::map<uint64_t, Mapping>& System::mappings() { return state_->memory.mappings(); }
+
+uint64_t System::add_image(Image image) {
+  state_->machine->images.push_back(std::move(image));
+  return state_->machine->images.size();
+}
+
+void System::remove_image(uint64_t handle) {
+  state_->machine->images.at(handle - 1).until_operation = next_operation();
+}
 
 void System::require_lifetime(uint64_t address) {
   if (!state_->follows_version_1()) state_->memory.find(address)->lifetime = std::make_unique<Lifetime>();
@@ -333,35 +411,7 @@ void System::order_after(Stream stream, const StreamClock& clock) { state_->stre
 
 void System::launch(Stream stream, Kernel& kernel, const LaunchShape& shape,
                     std::vector<std::vector<std::byte>> arguments, HostSite site) {
-  const KernelCode& code = state_->code_of(kernel);
-  Machine& machine = *state_->machine;
-  if (kernel.symbol->function->needs_cluster)
-    throw Refused("clusters are not supported", code.entry().steps.front().info->source());
-  if (!std::exchange(kernel.launched, true)) {
-    state_->launched.push_back(&kernel);
-    kernel.checked = machine.options.kernels.empty() || name_matches(machine.options.kernels, kernel.info.name);
-    machine.observers.emit(KernelQueued{kernel});
-  }
-  ++state_->launches;
-  state_->checked_launches += kernel.checked ? 1 : 0;
-  const BlockNeeds needs =
-      state_->needs_of(kernel, shape.block[0] * shape.block[1] * shape.block[2], shape.dynamic_shared);
-  LaunchShape granted = shape;
-  granted.starts_early = shape.starts_early && !code.waits_first && !state_->follows_version_1();
-  auto operation = std::make_unique<Operation>();
-  operation->info = {.name = kernel.info.name,
-                     .host = site,
-                     .is_kernel = true,
-                     .grid = shape.grid,
-                     .block = shape.block,
-                     .checked = kernel.checked,
-                     .has_strong_loads = code.has_strong_loads,
-                     .has_ordering = code.has_ordering,
-                     .has_movable_stores = code.has_movable_stores,
-                     .has_volatile_data = code.has_volatile_data};
-  operation->launch =
-      std::make_unique<Launch>(kernel, granted, std::move(arguments), state_->streams->occupancy().room_for(needs));
-  state_->submit(stream, std::move(operation));
+  state_->submit(stream, state_->make_launch(kernel, shape, std::move(arguments), site));
 }
 
 void System::copy(Stream stream, Transfer transfer, Call call) {
@@ -394,6 +444,37 @@ void System::host_function(Stream stream, std::function<void()> function, Call c
         state_->machine->watches.wake_for_host(state_->memory);
       },
       is_programs);
+}
+
+void System::compute(Stream stream, std::function<void(DeviceBytes&)> function, Call call) {
+  state_->submit(stream, call, [this, function = std::move(function)](const StreamOperation& operation) {
+    run_computation(*state_->machine, operation, function);
+  });
+}
+
+void System::branch(Stream stream, uint64_t address, std::function<bool(uint32_t, Stream)> choose, Call call) {
+  static constexpr uint64_t kStepsForRound = 1 << 14;
+  auto operation = std::make_unique<Operation>();
+  operation->info = {.name = call.function, .host = call.site};
+  operation->action = [](const StreamOperation&) {};
+  operation->resume = [this, address, choose = std::move(choose), info = &operation->info,
+                       side = std::optional<Stream>(), rounds = uint64_t{0}]() mutable {
+    Machine& machine = *state_->machine;
+    if (++rounds > std::max<uint64_t>(machine.options.max_steps / kStepsForRound, kStepsForRound)) {
+      machine.fail(Fault::hang,
+                   {.kind = Kind::hang,
+                    .summary = fmt::format("a graph's while node has gone round {} times", rounds - 1),
+                    .locations = {locate(*info)},
+                    .advice = "a cudaGraphSetConditional that ends the loop. If it does end, raise --max-steps."});
+    }
+    if (!side) side = create_stream();
+    uint32_t value = 0;
+    if (const Storage* word = state_->memory.find(address)) std::memcpy(&value, word->data, sizeof value);
+    const bool again = choose(value, *side);
+    if (!again) destroy_stream(*side);
+    return again;
+  };
+  state_->submit(stream, std::move(operation));
 }
 
 bool System::synchronize(const Wait& wait, bool may_stall) { return state_->wait(wait, kUnlimited, may_stall); }

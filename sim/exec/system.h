@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -14,6 +15,8 @@
 #include "sim/base/finding_sink.h"
 #include "sim/base/outcome.h"
 #include "sim/base/stream_clock.h"
+#include "sim/exec/image.h"
+#include "sim/memory/global_memory.h"
 #include "sim/memory/storage.h"
 #include "sim/ptx/syntax.h"
 
@@ -46,6 +49,11 @@ struct LaunchShape {
   uint32_t dynamic_shared = 0;
   bool cooperative = false;
   bool starts_early = false;  // A programmatic dependent launch.
+  std::array<uint32_t, 3> cluster{1, 1, 1};
+  bool names_cluster = false;
+  uint32_t device = 0;
+
+  uint32_t cluster_blocks() const { return cluster[0] * cluster[1] * cluster[2]; }
 };
 
 // `rows` runs of `width` bytes. Either side is a device address or a host pointer; the device tells which.
@@ -83,6 +91,16 @@ struct HostAccess {
   HostSite site = HostSite::none;
 };
 
+// Device memory, as the work of a library sees it. Each access is checked as a copy's is.
+class DeviceBytes {
+ public:
+  virtual void read(uint64_t address, std::span<std::byte> bytes) = 0;
+  virtual void write(uint64_t address, std::span<const std::byte> bytes) = 0;
+
+ protected:
+  ~DeviceBytes() = default;
+};
+
 // Why the device stopped. It then drops all queued work, and takes no more until `reset`.
 enum class Fault : uint8_t { none, illegal_address, misaligned_address, illegal_instruction, trap, assertion, hang };
 
@@ -103,7 +121,8 @@ class System {
   void summarise(Outcome& outcome) const;
 
   // Several modules are the units of an -rdc build. Programs live as long as the device.
-  Program& load(std::vector<std::unique_ptr<ptx::Module>> modules);
+  // `twin` is another copy of them, whose __managed__ variables this one shares.
+  Program& load(std::vector<std::unique_ptr<ptx::Module>> modules, const Program* twin = nullptr);
   Kernel* find_kernel(Program& program, std::string_view name);
   std::optional<AllocationInfo> find_variable(Program& program, std::string_view name);
   const KernelInfo& info(Kernel& kernel);
@@ -121,6 +140,14 @@ class System {
   uint64_t allocated_bytes() const;
   void set_heap_size(uint64_t bytes);
   void set_stack_size(uint64_t bytes);
+  // `devices` has a bit for each one whose kernels may reach the allocation.
+  void set_viewers(uint64_t address, uint32_t devices);
+  // The program's own mappings, by address. They may change only while no work that uses them is queued.
+  std::map<uint64_t, Mapping>& mappings();
+
+  // A texture or a surface serves the work that is queued between these two.
+  uint64_t add_image(Image image);
+  void remove_image(uint64_t handle);
 
   // Stream-ordered and graph memory may be used only from an operation that begins its life to one that ends it.
   void require_lifetime(uint64_t address);
@@ -153,6 +180,10 @@ class System {
   void fill(Stream stream, Transfer area, uint32_t value, uint32_t element, Call call);
   void free(Stream stream, uint64_t address, Call call);
   void host_function(Stream stream, std::function<void()> function, Call call, bool is_programs = false);
+  void compute(Stream stream, std::function<void(DeviceBytes&)> function, Call call);
+  // When its turn comes, `choose` is given the word at `address` and a stream. What it queues there is part of this
+  // operation. If it returns true, it is called again once that is over.
+  void branch(Stream stream, uint64_t address, std::function<bool(uint32_t, Stream)> choose, Call call);
 
   // Runs until the wait is over or the device faults.
   // With `may_stall`, a device that waits for the host to write returns false instead of reporting a hang.

@@ -17,6 +17,9 @@ struct Span {
 Span reach(Machine& machine, const StreamOperation& operation, uint64_t address, uint64_t size, bool on_device,
            RangeEffect effect) {
   if (!on_device) return {.data = reinterpret_cast<std::byte*>(address)};  // NOLINT(performance-no-int-to-ptr)
+  const Mapping* mapping = machine.memory.find_mapping(address);
+  if (mapping != nullptr && (effect == RangeEffect::read ? mapping->readers : mapping->writers) != 0)
+    address += mapping->target - mapping->address;
   Storage* storage = machine.memory.find(address);
   if (storage == nullptr || !storage->holds(address, size)) machine.fail({locate(operation), address, size});
   const uint64_t offset = address - storage->address;
@@ -43,37 +46,87 @@ void check_room(const Machine& machine, const Transfer& transfer) {
   if (bytes >= kWorthChecking) check_memory_limit(machine.options.memory_limit, bytes);
 }
 
+// Calls `visit(span, done, size)` for each part that lies in one storage. There is one, unless the program has mapped
+// several allocations side by side.
+template <class Visit>
+void each_part(Machine& machine, const StreamOperation& operation, uint64_t address, uint64_t size, bool on_device,
+               RangeEffect effect, Visit visit) {
+  for (uint64_t done = 0, length = 0; done < size; done += length) {
+    length = machine.memory.unbroken(address + done, size - done);
+    visit(reach(machine, operation, address + done, length, on_device, effect), done, length);
+  }
+}
+
+void copy_part(Machine& machine, const StreamOperation& operation, const Span& to, const Span& from, uint64_t size) {
+  std::memmove(to.data, from.data, size);
+  if (to.storage != nullptr && !to.storage->host_visible()) {
+    DefinedBytes& defined = to.storage->defined;
+    from.storage != nullptr ? defined.copy(to.offset, from.storage->defined, from.offset, size)
+                            : defined.define(to.offset, size);
+    if (from.storage != nullptr && from.storage->has_unwritten_marks) pass_on_marks(from, to, size);
+  } else if (from.storage != nullptr) {
+    machine.observers.emit(CopiedToHost{operation, *from.storage, from.offset, size});
+  }
+}
+
+class CheckedBytes final : public DeviceBytes {
+ public:
+  CheckedBytes(Machine& machine, const StreamOperation& operation) : machine_(machine), operation_(operation) {}
+
+  void read(uint64_t address, std::span<std::byte> bytes) override {
+    each_part(machine_, operation_, address, bytes.size(), true, RangeEffect::read,
+              [&](Span from, uint64_t done, uint64_t size) {
+                machine_.observers.emit(RangeConsumed{operation_, *from.storage, from.offset, size});
+                std::memcpy(&bytes[done], from.data, size);
+              });
+  }
+
+  void write(uint64_t address, std::span<const std::byte> bytes) override {
+    each_part(machine_, operation_, address, bytes.size(), true, RangeEffect::write,
+              [&](Span to, uint64_t done, uint64_t size) {
+                std::memcpy(to.data, &bytes[done], size);
+                to.storage->defined.define(to.offset, size);
+              });
+  }
+
+ private:
+  Machine& machine_;
+  const StreamOperation& operation_;
+};
+
 }  // namespace
 
 void run_copy(Machine& machine, const StreamOperation& operation, const Transfer& transfer, Sides sides) {
   check_room(machine, transfer);
   for (uint64_t row = 0; row < transfer.rows && transfer.width != 0; ++row) {
-    const Span from = reach(machine, operation, transfer.from + row * transfer.from_pitch, transfer.width,
-                            sides.from_device, RangeEffect::read);
-    const Span to = reach(machine, operation, transfer.to + row * transfer.to_pitch, transfer.width, sides.to_device,
-                          RangeEffect::write);
-    std::memmove(to.data, from.data, transfer.width);
-    if (to.storage != nullptr && !to.storage->host_visible()) {
-      DefinedBytes& defined = to.storage->defined;
-      from.storage != nullptr ? defined.copy(to.offset, from.storage->defined, from.offset, transfer.width)
-                              : defined.define(to.offset, transfer.width);
-      if (from.storage != nullptr && from.storage->has_unwritten_marks) pass_on_marks(from, to, transfer.width);
-    } else if (from.storage != nullptr) {
-      machine.observers.emit(CopiedToHost{operation, *from.storage, from.offset, transfer.width});
-    }
+    each_part(machine, operation, transfer.from + row * transfer.from_pitch, transfer.width, sides.from_device,
+              RangeEffect::read, [&](Span from, uint64_t before, uint64_t length) {
+                each_part(
+                    machine, operation, transfer.to + row * transfer.to_pitch + before, length, sides.to_device,
+                    RangeEffect::write, [&](Span to, uint64_t done, uint64_t size) {
+                      copy_part(machine, operation, to, {from.storage, from.offset + done, from.data + done}, size);
+                    });
+              });
   }
 }
 
 void run_fill(Machine& machine, const StreamOperation& operation, const Transfer& area, uint32_t value,
               uint32_t element) {
   check_room(machine, area);
-  for (uint64_t row = 0; row < area.rows && area.width != 0; ++row) {
-    const Span to = reach(machine, operation, area.to + row * area.to_pitch, area.width, true, RangeEffect::write);
-    if (element == 1) std::memset(to.data, static_cast<int>(value), area.width);
-    for (uint64_t at = 0; element != 1 && at + element <= area.width; at += element)
+  const auto fill = [&](Span to, uint64_t /*done*/, uint64_t size) {
+    if (element == 1) std::memset(to.data, static_cast<int>(value), size);
+    for (uint64_t at = 0; element != 1 && at + element <= size; at += element)
       std::memcpy(to.data + at, &value, element);
-    to.storage->defined.define(to.offset, area.width);
-  }
+    to.storage->defined.define(to.offset, size);
+  };
+  for (uint64_t row = 0; row < area.rows && area.width != 0; ++row)
+    each_part(machine, operation, area.to + row * area.to_pitch, area.width, true, RangeEffect::write, fill);
+}
+
+void run_computation(Machine& machine, const StreamOperation& operation,
+                     const std::function<void(DeviceBytes&)>& function) {
+  CheckedBytes bytes(machine, operation);
+  function(bytes);
 }
 
 void begin_lifetime(Machine& machine, const StreamOperation& operation, uint64_t address) {

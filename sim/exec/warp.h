@@ -41,6 +41,9 @@ struct Path {
     at_barrier,    // Waiting for the rest of its warp.
     arrived,       // Waiting for the other warps.
     at_grid_wait,  // Waiting for the kernels that its launch overlaps.
+    at_cluster_wait,
+    at_product,  // Waiting for the rest of its warpgroup to come to a wgmma.
+    at_register_wait,
   };
 
   const Step* step = nullptr;
@@ -79,6 +82,7 @@ struct SpinProbe {
   uint32_t skips = 0;
   uint32_t polls = 0;
   uint32_t fruitless_polls = 0;
+  const std::byte* mbarrier = nullptr;  // The last one that a wait failed on.
   uint32_t long_runs = 0;
   uint64_t block_unrest = 0;  // Block::unrest when `idle_rounds` began.
   uint32_t idle_rounds = 0;
@@ -128,7 +132,15 @@ struct Warp : Task {
   // With observers: the last store or atomic since a barrier, and the lanes that ran it.
   const Step* last_store = nullptr;
   LaneMask last_storers = 0;
-  std::unique_ptr<Storage> stack;  // Lane after lane. Null if the kernel uses none.
+
+  // At the cluster's barrier: in this phase, in the one before, and blocked.
+  LaneMask cluster_arrived = 0;
+  LaneMask cluster_released = 0;
+  LaneMask cluster_waiting = 0;
+  uint32_t registers = 0;  // For each thread, once setmaxnreg has changed that.
+  uint32_t wanted_registers = 0;
+  std::unique_ptr<Attachment> fragments;  // The checker's of wgmma's registers.
+  std::unique_ptr<Storage> stack;         // Lane after lane. Null if the kernel uses none.
   std::array<uint32_t, kWarpSize> stack_top{};
   std::vector<std::unique_ptr<Frame>> frames;
   std::vector<Frame*> spare_frames;

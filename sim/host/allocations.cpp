@@ -18,6 +18,27 @@ const AllocationNote& note_of(Process& process, uint64_t address, std::initializ
   return note->second;
 }
 
+bool is_peer(const Context& context, const AllocationNote& note) {
+  return note.type != MemoryType::device || context.peers.contains(note.context);
+}
+
+void set_viewers(Process& process, uint64_t address, const AllocationNote& note) {
+  if (note.type != MemoryType::device || process.device_count() == 1) return;
+  uint32_t viewers = note.context->device.bit() | note.granted;
+  if (const auto* pool = process.handles.find_or_null<Pool>(note.pool)) viewers |= pool->granted;
+  for (const Context* other : process.active_contexts())
+    if (note.pool == Handle::none && !note.belongs_to_graph && is_peer(*other, note)) viewers |= other->device.bit();
+  process.system().set_viewers(address, viewers);
+}
+
+// A free waits for every context that has the memory mapped.
+void drain_users(Process& process, const AllocationNote& note) {
+  StreamClock all = note.context->clock();
+  for (const Context* other : process.active_contexts())
+    if (is_peer(*other, note)) join(all, other->clock());
+  process.waiting.wait_for(all);
+}
+
 void queue_free(const Caller& caller, uint64_t address, Stream& on) {
   Process& process = caller.process;
   const auto found = process.allocations.find(address);
@@ -44,6 +65,7 @@ uint64_t allocate(const Caller& caller, MemoryType type, AllocationNote note) {
   const uint64_t address = process.system().allocate(note.size, type, note.site);
   require(address != 0, Error::out_of_memory);
   process.allocations[address] = note;
+  set_viewers(process, address, note);
   process.has_mapped_memory |= type != MemoryType::device;
   if (type != MemoryType::device) process.traps.memory_changed();
   return address;
@@ -68,7 +90,7 @@ void free_now(const Caller& caller, uint64_t address, std::initializer_list<Memo
   if (address == 0) return;
   const AllocationNote& note = note_of(caller.process, address, types);
   Context& context = *note.context;
-  if (note.pool == Handle::none && !note.belongs_to_graph) context.drain();
+  if (note.pool == Handle::none && !note.belongs_to_graph) drain_users(caller.process, note);
   if (context.free_stream == Handle::none) context.free_stream = context.create<Stream>(Blocking::no).handle();
   Stream& own = stream_of(caller, context.free_stream);
   queue_free(caller, address, own);
@@ -82,10 +104,10 @@ void free_in_order(const Caller& caller, uint64_t address, Handle stream) {
   queue_free(caller, address, stream_of(caller, stream));
 }
 
-AllocateWork allocate_for_graph(const Caller& caller, uint64_t size) {
+AllocateWork allocate_for_graph(const Caller& caller, Context& owner, uint64_t size, uint32_t granted) {
   require(size > 0);
-  const uint64_t address =
-      allocate(caller, MemoryType::device, {.context = &caller.context(), .size = size, .belongs_to_graph = true});
+  const uint64_t address = allocate(caller, MemoryType::device,
+                                    {.context = &owner, .size = size, .belongs_to_graph = true, .granted = granted});
   caller.process.system().require_lifetime(address);
   return {address, size};
 }
@@ -103,7 +125,8 @@ void set_live(Process& process, uint64_t address, bool is_live) {
 
 void trim_graph_memory(Device& device) {
   for (auto& [address, note] : device.primary.process.allocations)
-    if (!note.is_live && std::exchange(note.is_backed, false)) device.graph_bytes -= note.size;
+    if (&note.context->device == &device && !note.is_live && std::exchange(note.is_backed, false))
+      device.graph_bytes -= note.size;
 }
 
 FreeWork free_for_graph(Process& process, uint64_t address) {
@@ -152,9 +175,20 @@ void check_hint(Process& process, uint64_t address, uint64_t size) {
   require(allocation.type == MemoryType::managed && size <= allocation.address + allocation.size - address);
 }
 
+const AllocationNote* note_at(Process& process, uint64_t address) {
+  const auto allocation = process.system().find_allocation(address);
+  const auto note = allocation ? process.allocations.find(allocation->address) : process.allocations.end();
+  return note != process.allocations.end() ? &note->second : nullptr;
+}
+
 const Device& device_of(const Caller& caller, const AllocationInfo& allocation) {
-  const auto note = caller.process.allocations.find(allocation.address);
-  return note != caller.process.allocations.end() ? note->second.context->device : caller.context().device;
+  if (const AllocationNote* note = note_at(caller.process, allocation.address)) return note->context->device;
+  const PhysicalMemory* mapped = caller.process.virtual_memory.behind(allocation.address);
+  return mapped ? caller.process.device(mapped->device) : caller.context().device;
+}
+
+void update_viewers(Process& process) {
+  for (const auto& [address, note] : process.allocations) set_viewers(process, address, note);
 }
 
 uint64_t free_bytes(const Device& device) {

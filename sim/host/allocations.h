@@ -24,7 +24,7 @@ PaddedRows pad_rows(const Extent& extent);
 void free_now(const Caller& caller, uint64_t address, std::initializer_list<MemoryType> types);
 void free_in_order(const Caller& caller, uint64_t address, Handle stream);
 
-AllocateWork allocate_for_graph(const Caller& caller, uint64_t size);
+AllocateWork allocate_for_graph(const Caller& caller, Context& owner, uint64_t size, uint32_t granted);
 FreeWork free_for_graph(Process& process, uint64_t address);
 // These keep count of the graphs' memory.
 void set_live(Process& process, uint64_t address, bool is_live);
@@ -39,8 +39,12 @@ unsigned host_flags(Process& process, uint64_t address);
 // Managed memory never moves here, so a hint about it is only checked and remembered.
 void check_hint(Process& process, uint64_t address, uint64_t size);
 
+// Null for a variable, or for the program's own mapping.
+const AllocationNote* note_at(Process& process, uint64_t address);
 // A variable counts as the current device's.
 const Device& device_of(const Caller& caller, const AllocationInfo& allocation);
+// Tells the simulator which devices may reach each allocation, after a change of peers or of a pool's access.
+void update_viewers(Process& process);
 uint64_t free_bytes(const Device& device);
 
 // A block that the program's own allocator hands out or takes back, in a stream's order or at once.

@@ -8,8 +8,7 @@
 
 namespace simtcheck::sim::host {
 
-Caller::Caller(Process& process)
-    : process(process), id(process.waiting.take_thread_id()), current_(&process.device(0).primary) {}
+Caller::Caller(Process& process) : process(process), id(process.waiting.take_thread_id()) {}
 
 // It is all one function, as each frame adds to the cost of noting where a call was made.
 Error Caller::enter(const char* function, Sticky sticky, Error (*body)(const void*), const void* captures) {
@@ -18,8 +17,10 @@ Error Caller::enter(const char* function, Sticky sticky, Error (*body)(const voi
   const CallLock lock(*this);
   Run& run = process.run;
   std::optional<Error> error;  // Stays empty after a refusal.
-  function_ = function;
+  function_ = dialect.driver_name ? dialect.driver_name : function;
   try {
+    require(process.is_initialised || !dialect.driver_name, Error::not_initialised);
+    process.is_initialised = true;
     process.traps.begin_call(role == ThreadRole::watcher);
     const Error earlier = sticky == Sticky::fails ? run.sticky_error() : Error::none;
     error = earlier != Error::none ? earlier : body(captures);
@@ -41,6 +42,33 @@ Error Caller::enter(const char* function, Sticky sticky, Error (*body)(const voi
 
 void Caller::refuse(const std::string& message) const {
   throw Refused(message, process.run.sites().resolve(call().site));
+}
+
+Context& Caller::context() const {
+  if (depth_ == 0) {
+    require(!dialect.driver_name, Error::invalid_context);
+    push(process.device(0).primary);
+  }
+  Context& context = *current();
+  require(!context.is_destroyed, Error::context_destroyed);
+  context.is_active = true;
+  context.serves_runtime |= !dialect.driver_name;
+  return context;
+}
+
+void Caller::make_current(Context& context) const {
+  if (depth_ != 0) pop();
+  push(context);
+}
+
+void Caller::push(Context& context) const {
+  if (depth_ == contexts_.size()) refuse(fmt::format("a thread may push {} contexts", contexts_.size()));
+  contexts_.at(depth_++) = &context;
+}
+
+Context& Caller::pop() const {
+  require(depth_ != 0, Error::invalid_context);
+  return *contexts_.at(--depth_);
 }
 
 }  // namespace simtcheck::sim::host

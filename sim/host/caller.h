@@ -1,6 +1,7 @@
 // One host thread, and the call that it has under way.
 #pragma once
 
+#include <array>
 #include <string>
 #include <type_traits>
 
@@ -13,8 +14,9 @@ enum class CaptureMode : int { global, this_thread, relaxed };
 
 // What the name that a function was called by says of the program.
 struct Dialect {
-  bool per_thread_default = false;  // The null stream is the thread's own.
-  bool cuda_12 = false;             // It was built for CUDA 12, whose runtime differs from 13's.
+  bool per_thread_default = false;    // The null stream is the thread's own.
+  bool cuda_12 = false;               // It was built for CUDA 12, whose runtime differs from 13's.
+  const char* driver_name = nullptr;  // Set for a function of the driver API.
 };
 
 enum class Sticky : uint8_t { fails, ignored };
@@ -47,8 +49,13 @@ class Caller {
   // Throws Refused, with the line of the call under way.
   [[noreturn]] void refuse(const std::string& message) const;
 
-  Context& context() const { return *current_; }
-  void make_current(Context& context) { current_ = &context; }
+  // With none current, the runtime takes the first device's primary context, and the driver fails.
+  Context& context() const;
+  Context* current() const { return depth_ == 0 ? nullptr : contexts_.at(depth_ - 1); }
+  void make_current(Context& context) const;
+  void push(Context& context) const;
+  Context& pop() const;
+  void pop_all() { depth_ = 0; }
 
   Process& process;
   const uint64_t id;  // No later thread has the same.
@@ -61,7 +68,8 @@ class Caller {
   Error enter(const char* function, Sticky sticky, Error (*body)(const void*), const void* captures);
 
   const char* function_ = nullptr;
-  Context* current_;
+  mutable std::array<Context*, 64> contexts_{};
+  mutable size_t depth_ = 0;
 };
 static_assert(std::is_trivially_destructible_v<Caller>);
 

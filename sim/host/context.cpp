@@ -1,5 +1,6 @@
 #include "sim/host/context.h"
 
+#include "sim/host/allocations.h"
 #include "sim/host/capture.h"
 #include "sim/host/h100.h"
 #include "sim/host/process.h"
@@ -18,8 +19,28 @@ Resource::Resource(Context& context) : Object(context.process.handles), context(
 
 Context::Context(Process& process, Device& device) : Object(process.handles), process(process), device(device) {}
 
-// With one context to a process, all work is its own.
-void Context::drain() const { process.drain(); }
+StreamClock Context::clock() const {
+  if (process.is_alone(*this)) return process.system().clock();
+  StreamClock all = retired_work;
+  for (const auto& [handle, resource] : owned)
+    if (const auto* stream = dynamic_cast<const Stream*>(resource.get())) join(all, stream->clock());
+  return all;
+}
+
+void Context::drain() const { process.waiting.wait_for(clock()); }
+
+void Context::set_peer(const Context& peer, bool enabled) {
+  require(&peer.device != &device, Error::invalid_device);
+  require(peers.contains(&peer) != enabled, enabled ? Error::peer_access_enabled : Error::peer_access_not_enabled);
+  if (enabled) {
+    peers.insert(&peer);
+  } else {
+    drain();
+    peers.erase(&peer);
+  }
+  is_active = true;
+  update_viewers(process);
+}
 
 void Context::synchronize() const {
   forbid_any_capture(*this);

@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 #include <memory>
+#include <set>
 
 #include "sim/base/stream_clock.h"
 #include "sim/host/handles.h"
@@ -34,14 +35,19 @@ enum class Limit : uint8_t {
   count,
 };
 
-// All that a context loses when its device is reset.
+// All that a context loses when it is reset or destroyed.
 struct ContextState {
   std::map<Handle, std::unique_ptr<Resource>> owned;  // What the program must destroy.
 
   Handle legacy_stream = Handle::none;
   std::map<uint64_t, Handle> per_thread_streams;  // By Caller::id.
   Handle free_stream = Handle::none;              // Frees that belong to no stream of the program's.
-  StreamClock blocking_work;  // All that was queued on streams that keep in step with the legacy one.
+  StreamClock blocking_work;       // All that was queued on streams that keep in step with the legacy one.
+  StreamClock retired_work;        // That of the streams which have been destroyed.
+  std::set<const Context*> peers;  // Those whose memory its kernels may use.
+  bool is_active = false;
+  bool serves_runtime = false;
+  uint64_t code_key = 0;  // Set once it was reset alone, and so needs fresh copies of the program's code.
 
   std::array<uint64_t, static_cast<size_t>(Limit::count)> limits{1024, 8650752, 8388608, 0, 2048, 64, 0, 232448};
   // These two change nothing here, and are kept as the program gave them.
@@ -50,11 +56,14 @@ struct ContextState {
 };
 
 struct Context final : Object, ContextState {
+  static constexpr Error kBadHandle = Error::invalid_context;
+
   Context(Process& process, Device& device);
 
   template <class T>
   T& adopt(std::unique_ptr<T> resource) {
     T& kept = *resource;
+    is_active = true;
     owned[kept.handle()] = std::move(resource);
     return kept;
   }
@@ -64,15 +73,19 @@ struct Context final : Object, ContextState {
     return adopt(std::make_unique<T>(*this, std::forward<Arguments>(arguments)...));
   }
 
+  StreamClock clock() const;
   // Waits for all the work that is queued. `synchronize` is the program's own wish, which a capture forbids.
   void drain() const;
   void synchronize() const;
+
+  void set_peer(const Context& peer, bool enabled);
 
   uint64_t limit(Limit limit) const;
   void set_limit(Limit limit, uint64_t value);
 
   Process& process;
   Device& device;
+  bool is_destroyed = false;  // It may still be current on some thread.
 };
 
 struct Device {
@@ -80,8 +93,11 @@ struct Device {
   // The primary context keeps its handle, and stays current where it was.
   void clear();
 
+  uint32_t bit() const { return 1U << ordinal; }
+
   const int ordinal;
   Context primary;
+  int retained = 0;
   Handle default_pool = Handle::none;
   Handle current_pool = Handle::none;
   uint64_t timed_events = 0;

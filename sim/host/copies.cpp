@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "sim/host/allocations.h"
 #include "sim/host/streams.h"
 
 namespace simtcheck::sim::host {
@@ -46,6 +47,17 @@ bool is_host(Side side) { return side == Side::pageable || side == Side::pinned;
 bool host_waits(const CopyWork& copy, Mode mode) {
   if (mode == Mode::sync) return copy.to != Side::device || copy.from != Side::device;
   return copy.to == Side::pageable || (is_host(copy.to) && is_host(copy.from));
+}
+
+// On the legacy stream, a copy that reaches another device keeps in step with that device's legacy stream too.
+std::vector<Stream*> foreign_streams(const Stream& on, const CopyWork& copy) {
+  std::vector<Stream*> streams;
+  if (!on.is_legacy() || copy.to != Side::device || copy.from != Side::device) return streams;
+  for (const uint64_t base : {copy.box.to.base, copy.box.from.base}) {
+    const AllocationNote* note = note_at(on.process(), base);
+    if (note && note->context != &on.context) streams.push_back(&legacy_stream(*note->context));
+  }
+  return streams;
 }
 
 // Takes the bytes of a host source now, so that the program may change them before the copy runs.
@@ -101,7 +113,10 @@ void copy(const Caller& caller, CopyWork work, Mode mode, Handle stream) {
       work.from == Side::pageable && work.to == Side::device &&
       work.box.extent.width * work.box.extent.height * work.box.extent.depth > kLargestPromptUpload;
   const uint32_t earlier = may_land_late ? at(on.clock(), on.queue) : 0;
+  const std::vector<Stream*> foreign = foreign_streams(on, work);
+  for (const Stream* other : foreign) on.order_after(other->clock());
   on.submit(caller, std::move(work));
+  for (Stream* other : foreign) other->order_after(on.clock());
   if (!waits) return;
   Wait wait = on.clock();
   if (may_land_late && on.queue < wait.ordered.size()) wait.ordered[on.queue] = earlier;
@@ -129,6 +144,14 @@ void fill(const Caller& caller, const Place& to, uint8_t value, const Extent& ex
   }
   for (const FillWork& slice : slices) on.submit(caller, slice);
   if (mode == Mode::sync && slices[0].side != Side::device && !on.capturing) on.drain();
+}
+
+void fill(const Caller& caller, const FillArea& area, Mode mode, Handle stream) {
+  Stream& on = stream_of(caller, stream);
+  if (area.width == 0 || area.height == 0) return;
+  const FillWork work = fill_work(caller.process, area);
+  on.submit(caller, work);
+  if (mode == Mode::sync && work.side != Side::device && !on.capturing) on.drain();
 }
 
 uint64_t part_of(const AllocationInfo& variable, uint64_t offset, uint64_t size) {

@@ -19,6 +19,7 @@ std::vector<Transfer> transfers(const CopyWork& copy);
 void copy(const Caller& caller, CopyWork work, Mode mode, Handle stream);
 
 FillWork fill_work(Process& process, const FillArea& area);
+void fill(const Caller& caller, const FillArea& area, Mode mode, Handle stream);
 // Sets each byte of a box at the base of `to`.
 void fill(const Caller& caller, const Place& to, uint8_t value, const Extent& extent, Mode mode, Handle stream);
 

@@ -27,6 +27,7 @@ void Node::replace(Work fresh) {
     const LaunchShape& old = std::get<KernelWork>(work).shape;
     set_cooperative(process(), *launch, old.cooperative);
     launch->shape.starts_early = old.starts_early;
+    if (old.names_cluster && !launch->shape.names_cluster) set_cluster(*launch, old.cluster);
   }
   keep_host_pointers(fresh);
   work = std::move(fresh);
@@ -98,11 +99,15 @@ Graph::Edges Graph::edges() const {
 
 std::unique_ptr<Graph> Graph::clone() const {
   auto copy = std::make_unique<Graph>(context);
+  copy->conditions = conditions;
+  copy->user_data = user_data;
   std::unordered_map<const Node*, Node*> twins;
   for (const auto& node : nodes) {
     Node& twin = *copy->nodes.emplace_back(std::make_unique<Node>(*copy));
     const auto* child = std::get_if<ChildWork>(&node->work);
     twin.work = child ? child_work(*child->graph) : node->work;
+    if (auto* conditional = std::get_if<ConditionalWork>(&twin.work))
+      for (auto& body : conditional->bodies) body = body->clone();
     twin.call = node->call;
     twin.original = node->handle();
     twins[node.get()] = &twin;
@@ -117,7 +122,7 @@ std::vector<Node*> Graph::in_order() const {
   std::unordered_map<const Node*, size_t> done_before;
   std::vector<Node*> order;
   for (const auto& node : nodes) {
-    if (const auto* child = std::get_if<ChildWork>(&node->work)) child->graph->in_order();
+    for (const Graph* inner : graphs_in(node->work)) inner->in_order();
     if (node->after.empty()) order.push_back(node.get());
     for (const Node* dependency : node->after) dependents[dependency].push_back(node.get());
   }
@@ -141,6 +146,7 @@ void Graph::enqueue(System::Stream queue) {
   };
   System& system = process().system();
   system.order_after(queue, last_launch_);  // Launches of one graph never overlap.
+  if (is_launched_itself) set_conditions(queue);
   const StreamClock start = system.clock(queue);
   std::unordered_map<const Node*, Queued> queued;
   size_t side_queues = 0;
@@ -161,6 +167,59 @@ void Graph::enqueue(System::Stream queue) {
     join(last_launch_, queued[node].clock);
   }
   system.order_after(queue, last_launch_);
+  if (!user_data.empty()) system.host_function(queue, [kept = user_data] {}, {"cudaGraphLaunch"});
+}
+
+void Graph::set_conditions(System::Stream queue) const {
+  for (const auto& [address, value, call] : conditions)
+    if (value)
+      process().system().fill(queue, {.to = address, .width = sizeof(uint32_t)}, *value, sizeof(uint32_t), call);
+  for (const auto& node : nodes)
+    for (const Graph* inner : graphs_in(node->work)) inner->set_conditions(queue);
+}
+
+uint64_t Graph::add_condition(const Caller& caller, std::optional<uint32_t> at_launch) {
+  const uint64_t address = process().system().allocate(sizeof(uint32_t), MemoryType::device, caller.call().site);
+  require(address != 0, Error::out_of_memory);
+  conditions.push_back({address, at_launch, caller.call()});
+  return address;
+}
+
+ConditionalWork Graph::conditional_work(uint64_t condition, ConditionalWork::Type type, uint32_t count) {
+  using enum ConditionalWork::Type;
+  constexpr uint32_t kMostCases = 1 << 16;
+  const auto word = process().system().find_allocation(condition);
+  require(word && word->size == sizeof(uint32_t));
+  require(count >= 1 && count <= (type == loop ? 1 : type == if_else ? 2 : kMostCases));
+  ConditionalWork work{condition, type, {}, std::make_shared<std::vector<Handle>>()};
+  while (work.bodies.size() < count)
+    work.lent_bodies->push_back(work.bodies.emplace_back(std::make_shared<Graph>(context))->handle());
+  return work;
+}
+
+void Graph::retain(const UserObject& object, uint64_t count) {
+  require(!object.data.expired());
+  user_data[object.data.lock()] += count;
+}
+
+void Graph::release(const UserObject& object, uint64_t count) {
+  const auto found = user_data.find(object.data.lock());
+  require(found != user_data.end() && count <= found->second);
+  if ((found->second -= count) == 0) user_data.erase(found);
+}
+
+UserObject::UserObject(Context& context, HostFunction destroy, uint64_t references)
+    : Resource(context), references(references), kept(std::make_shared<UserData>(destroy)) {}
+
+void UserObject::retain(uint64_t count) {
+  require(!data.expired());
+  kept = data.lock();
+  references += count;
+}
+
+void UserObject::release(uint64_t count) {
+  require(count <= references);
+  if ((references -= count) == 0) kept.reset();
 }
 
 ChildWork child_work(const Graph& graph) { return {graph.clone()}; }

@@ -33,6 +33,33 @@ struct Node final : Resource {
   std::vector<void*> argument_pointers;  // Lent to the program when it asks for a kernel's parameters.
 };
 
+// Something of the program's that graphs keep alive.
+struct UserData {
+  explicit UserData(HostFunction destroy) : destroy(destroy) {}
+  UserData(const UserData&) = delete;
+  ~UserData() { destroy.function(destroy.data); }
+
+  const HostFunction destroy;
+};
+
+struct UserObject final : Resource {
+  UserObject(Context& context, HostFunction destroy, uint64_t references);
+
+  void retain(uint64_t count);
+  void release(uint64_t count);
+
+  uint64_t references;  // The program's own.
+  std::shared_ptr<UserData> kept;
+  const std::weak_ptr<UserData> data = kept;
+};
+
+// The word that a conditional node reads. Its address is its handle.
+struct Condition {
+  uint64_t address = 0;
+  std::optional<uint32_t> at_launch;
+  Call call;
+};
+
 struct Graph final : Resource {
   struct Edges {
     std::vector<Node*> from;
@@ -46,6 +73,11 @@ struct Graph final : Resource {
   void remove(const Node& node);
   void add_edge(Handle from, Handle to);
   void remove_edge(Handle from, Handle to);
+  uint64_t add_condition(const Caller& caller, std::optional<uint32_t> at_launch);
+  // With `count` empty bodies.
+  ConditionalWork conditional_work(uint64_t condition, ConditionalWork::Type type, uint32_t count);
+  void retain(const UserObject& object, uint64_t count);
+  void release(const UserObject& object, uint64_t count);
 
   Node& member(Handle handle);
   Node& copy_of(Handle original);
@@ -61,9 +93,13 @@ struct Graph final : Resource {
   void enqueue(System::Stream queue);
 
   std::vector<std::unique_ptr<Node>> nodes;  // Oldest first.
+  std::vector<Condition> conditions;
+  std::map<std::shared_ptr<UserData>, uint64_t> user_data;  // With the number of references.
+  bool is_launched_itself = false;                          // And not as part of another.
 
  private:
   System::Stream side_queue(size_t index);
+  void set_conditions(System::Stream queue) const;
 
   // Branches run on these, so that nothing orders them but the graph's own edges.
   std::vector<System::Stream> side_queues_;

@@ -27,10 +27,13 @@ GraphUpdate compare(const Graph& old, const Graph& fresh) {
     if (dependency_indices(before, indices) != dependency_indices(after, indices))
       return {Result::topology_changed, after.handle()};
     if (before.work.index() != after.work.index()) return {Result::node_type_changed, after.handle()};
-    const auto* child = std::get_if<ChildWork>(&before.work);
-    if (!child) continue;
-    const GraphUpdate inner = compare(*child->graph, *std::get<ChildWork>(after.work).graph);
-    if (inner.result != Result::done) return inner;
+    const std::vector<Graph*> old_parts = graphs_in(before.work);
+    const std::vector<Graph*> fresh_parts = graphs_in(after.work);
+    if (old_parts.size() != fresh_parts.size()) return {Result::topology_changed, after.handle()};
+    for (size_t part = 0; part < old_parts.size(); ++part) {
+      const GraphUpdate inner = compare(*old_parts[part], *fresh_parts[part]);
+      if (inner.result != Result::done) return inner;
+    }
   }
   return {};
 }
@@ -38,7 +41,9 @@ GraphUpdate compare(const Graph& old, const Graph& fresh) {
 }  // namespace
 
 GraphExec::GraphExec(Context& context, const Graph& original, uint64_t flags)
-    : Resource(context), graph(original.clone()), flags(flags) {}
+    : Resource(context), graph(original.clone()), flags(flags) {
+  graph->is_launched_itself = true;
+}
 
 void GraphExec::launch(Caller& caller, Stream& on) const {
   forbid_capture_of(on);
@@ -53,13 +58,15 @@ GraphUpdate GraphExec::update(const Graph& fresh) const {
     graph->nodes[i]->work = std::move(copy->nodes[i]->work);
     graph->nodes[i]->call = copy->nodes[i]->call;
   }
+  graph->conditions = copy->conditions;
+  graph->user_data = copy->user_data;
   return {};
 }
 
 Node& GraphExec::switchable(Handle original) const {
   Node& node = graph->copy_of(original);
   require(std::holds_alternative<KernelWork>(node.work) || std::holds_alternative<CopyWork>(node.work) ||
-          std::holds_alternative<FillWork>(node.work));
+          std::holds_alternative<FillWork>(node.work) || std::holds_alternative<ComputeWork>(node.work));
   return node;
 }
 

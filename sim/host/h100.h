@@ -7,7 +7,7 @@
 namespace simtcheck::sim::host::h100 {
 
 constexpr const char* kName = "NVIDIA H100 80GB HBM3";
-constexpr const char* kBusId = "0000:00:00.0";
+
 constexpr uint64_t kMemoryBytes = uint64_t{80} << 30;
 constexpr uint32_t kThreadsPerBlock = 1024;
 constexpr std::array<uint32_t, 3> kLargestBlock{1024, 1024, 64};
@@ -18,5 +18,8 @@ constexpr uint32_t kSharedPerMultiprocessor = 233472;
 constexpr uint32_t kRegistersPerThread = 32;  // With no machine code to tell. This many never limit occupancy.
 constexpr uint32_t kPitchAlignment = 512;
 constexpr int kHighestPriority = -5;
+constexpr uint32_t kPortableCluster = 8;
+constexpr uint32_t kLargestCluster = 16;
+constexpr uint64_t kMappingGranularity = 2 << 20;
 
 }  // namespace simtcheck::sim::host::h100

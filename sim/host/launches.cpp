@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/host/h100.h"
 
@@ -13,6 +14,8 @@ constexpr uint64_t kMaxThreads = uint64_t{1} << 36;  // Even an empty kernel wou
 
 uint64_t volume(const Dimensions& sizes) { return uint64_t{sizes[0]} * sizes[1] * sizes[2]; }
 
+std::string text(const Dimensions& sizes) { return fmt::format("{} x {} x {}", sizes[0], sizes[1], sizes[2]); }
+
 bool fits(const Dimensions& sizes, const Dimensions& most) {
   return std::ranges::equal(sizes, most, [](uint32_t size, uint32_t limit) { return size >= 1 && size <= limit; });
 }
@@ -20,7 +23,7 @@ bool fits(const Dimensions& sizes, const Dimensions& most) {
 void check_shape(const Caller& caller, Function& function, const Dimensions& grid, const Dimensions& block,
                  uint64_t dynamic_shared) {
   const Error bad_shape = caller.dialect.cuda_12 ? Error::invalid_configuration : Error::invalid_value;
-  const auto text = [](const Dimensions& sizes) { return fmt::format("{} x {} x {}", sizes[0], sizes[1], sizes[2]); };
+
   if (!fits(grid, h100::kLargestGrid))
     throw Failure{bad_shape, fmt::format("its grid of {} blocks is empty, or larger than {}", text(grid),
                                          text(h100::kLargestGrid))};
@@ -48,9 +51,9 @@ void check_shape(const Caller& caller, Function& function, const Dimensions& gri
 
 }  // namespace
 
-KernelWork kernel_work(const Caller& caller, const void* function, const Dimensions& grid, const Dimensions& block,
-                       uint64_t dynamic_shared, void* const* arguments) {
-  Function& found = caller.process.registry.function(function);
+KernelWork kernel_work(const Caller& caller, const Context& context, const void* function, const Dimensions& grid,
+                       const Dimensions& block, uint64_t dynamic_shared, const Arguments& arguments) {
+  Function& found = caller.process.registry.function(context, function);
   const ptx::Function& entry = *found.info().function;
   check_shape(caller, found, grid, block, dynamic_shared);
   if (volume(grid) > kMaxThreads / volume(block)) {
@@ -59,10 +62,21 @@ KernelWork kernel_work(const Caller& caller, const void* function, const Dimensi
   }
 
   KernelWork work{&found, function, {grid, block, static_cast<uint32_t>(dynamic_shared)}};
-  for (const ptx::Variable& parameter : entry.parameters) {
-    require(arguments != nullptr && *arguments != nullptr);
-    const auto* bytes = static_cast<const std::byte*>(*arguments++);
-    work.arguments.emplace_back(bytes, bytes + parameter.size);
+  work.shape.device = (found.library->context ? *found.library->context : context).device.ordinal;
+  if (const auto cluster = found.required_cluster()) {
+    for (size_t axis = 0; axis < grid.size() && entry.blocks_are_clusters; ++axis)
+      work.shape.grid[axis] *= (*cluster)[axis];
+    set_cluster(work, *cluster);
+  }
+  for (size_t i = 0; i < entry.parameters.size(); ++i) {
+    const std::byte* bytes = nullptr;
+    if (arguments.pointers) {
+      bytes = static_cast<const std::byte*>(arguments.pointers[i]);
+    } else if (const auto [offset, size] = found.parameter(i); offset + size <= arguments.packed.size()) {
+      bytes = &arguments.packed[offset];
+    }
+    require(bytes != nullptr);
+    work.arguments.emplace_back(bytes, bytes + entry.parameters[i].size);
   }
   return work;
 }
@@ -77,8 +91,29 @@ void set_cooperative(Process& process, KernelWork& work, bool cooperative) {
   shape.cooperative = true;
 }
 
-void check_cluster(const Caller& caller, const Dimensions& blocks) {
-  if (volume(blocks) > 1) caller.refuse("thread block clusters are not supported");
+void set_cluster(KernelWork& work, const Dimensions& blocks) {
+  if (blocks == Dimensions{}) return;
+  Function& function = *work.function;
+  const auto fail = [&](const std::string& why) {
+    throw Failure{Error::invalid_cluster_size, fmt::format("its cluster of {} blocks {}", text(blocks), why)};
+  };
+  if (const auto required = function.required_cluster(); required && *required != blocks)
+    fail("is not the kernel's own " + text(*required));
+  const uint32_t most = function.largest_cluster();
+  if (!fits(blocks, {most, most, most}) || volume(blocks) > most)
+    fail(fmt::format("is empty, or larger than {} in all", most));
+  if (!std::ranges::equal(work.shape.grid, blocks, [](uint32_t whole, uint32_t part) { return whole % part == 0; }))
+    fail("does not divide its grid of " + text(work.shape.grid));
+  work.shape.cluster = blocks;
+  work.shape.names_cluster = true;
+}
+
+void check_launch(const KernelWork& work, const Stream& on) {
+  if (std::cmp_not_equal(work.shape.device, on.context.device.ordinal))
+    throw Failure{Error::invalid_handle, fmt::format("its stream belongs to device {}, and the kernel to device {}",
+                                                     on.context.device.ordinal, work.shape.device)};
+  if (work.function->info().function->needs_cluster && !work.shape.names_cluster)
+    throw Failure{Error::invalid_cluster_size, "the kernel needs a cluster size, and the launch gives none"};
 }
 
 }  // namespace simtcheck::sim::host

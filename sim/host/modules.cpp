@@ -7,13 +7,12 @@
 #include <fstream>
 #include <utility>
 
-#include "sim/base/lanes.h"
 #include "sim/base/names.h"
 #include "sim/base/refused.h"
 #include "sim/binary/cubin.h"
 #include "sim/binary/fatbin.h"
-#include "sim/exec/occupancy.h"
-#include "sim/host/h100.h"
+#include "sim/binary/readable.h"
+#include "sim/host/context.h"
 #include "sim/host/handles.h"
 #include "sim/host/run.h"
 
@@ -26,7 +25,7 @@ std::vector<std::unique_ptr<ptx::Module>> parse(std::vector<std::string> texts) 
   return modules;
 }
 
-std::string read_file(const char* path) {
+std::string contents_of(const char* path) {
   std::error_code error;
   const uint64_t size = std::filesystem::file_size(path, error);
   std::ifstream file(path, std::ios::binary);
@@ -39,70 +38,11 @@ std::string read_file(const char* path) {
 
 }  // namespace
 
-Kernel& Function::kernel() {
-  if (loaded) return *loaded;
-  System& system = library->run.system();
-  loaded = system.find_kernel(library->program(name), name);
-  if (!loaded) throw Refused(fmt::format("the program's PTX has no kernel {}", demangle(name)));
-  if (const auto found = library->registers.find(name); found != library->registers.end())
-    system.set_registers(*loaded, found->second);
-  return *loaded;
-}
-
-uint32_t Function::registers() { return library->run.system().registers(kernel()); }
-
-const KernelInfo& Function::info() { return library->run.system().info(kernel()); }
-
-Function::Parameter Function::parameter(size_t index) {
-  const std::vector<ptx::Variable>& parameters = info().function->parameters;
-  require(index < parameters.size());
-  uint64_t end = 0;
-  for (const ptx::Variable& parameter : std::span(parameters).first(index + 1))
-    end = (end + parameter.alignment - 1) / parameter.alignment * parameter.alignment + parameter.size;
-  return {end - parameters[index].size, parameters[index].size};
-}
-
-uint32_t Function::max_threads() {
-  return registers() == 0 ? launch_bound() : std::min(launch_bound(), warps_that_fit(registers()) * kWarpSize);
-}
-
-uint32_t Function::launch_bound() {
-  const ptx::Function& entry = *info().function;
-  const auto bounds = entry.required_threads ? entry.required_threads : entry.max_threads;
-  const uint64_t most = bounds ? uint64_t{(*bounds)[0]} * (*bounds)[1] * (*bounds)[2] : h100::kThreadsPerBlock;
-  return static_cast<uint32_t>(std::min<uint64_t>(most, h100::kThreadsPerBlock));
-}
-
-uint32_t Function::dynamic_shared_limit() {
-  const uint32_t fixed = info().static_shared;
-  return chosen_shared_limit.value_or(h100::kSharedPerBlock - std::min(fixed, h100::kSharedPerBlock));
-}
-
-void Function::set_dynamic_shared_limit(int bytes) {
-  require(bytes >= 0 && int64_t{bytes} + info().static_shared <= h100::kSharedPerBlockOptIn);
-  chosen_shared_limit = bytes;
-}
-
-void Function::set_carveout(int percent) {
-  require(percent >= -1 && percent <= 100);
-  carveout = percent;
-}
-
-int Function::blocks_per_multiprocessor(int threads, uint64_t dynamic_shared) {
-  require(threads > 0);
-  if (threads > static_cast<int>(h100::kThreadsPerBlock) || dynamic_shared > dynamic_shared_limit()) return 0;
-  return static_cast<int>(library->run.system().blocks_per_multiprocessor(kernel(), threads, dynamic_shared));
-}
-
-uint32_t Function::dynamic_shared_for(int blocks, int threads) {
-  require(blocks > 0 && blocks <= blocks_per_multiprocessor(threads, 0));
-  return std::min(h100::kSharedPerMultiprocessor / blocks - info().static_shared, dynamic_shared_limit());
-}
-
 Program& Library::program(std::string_view wanted) {
   if (loaded) return *loaded;
   try {
-    loaded = &run.system().load(parse(binary::ptx_of_wrapper(wrapper)));
+    const Program* twin = original && !original->managed.empty() ? &original->program(wanted) : nullptr;
+    loaded = &run.system().load(parse(binary::ptx_of_wrapper(wrapper)), twin);
     registers = binary::register_counts(binary::cubin_of_wrapper(wrapper));
   } catch (const Refused& refused) {
     throw Refused(fmt::format("cannot load {}: {}", short_name(wanted), refused.what()), refused.source);
@@ -130,31 +70,72 @@ Library& Registry::add_fat_binary(const void* wrapper) {
 
 // A fuzzed property loads the same text for every case. A reset puts a program's variables back, so the copy from
 // before it is as good as new.
-Registry::LoadedText& Registry::load_text(std::vector<std::string> texts) {
+Registry::LoadedTexts::iterator Registry::load_text(std::vector<std::string> texts, const Program* twin) {
   for (auto [copy, end] = loaded_texts_.equal_range(texts); copy != end; ++copy)
-    if (std::exchange(copy->second.epoch, run_.epoch()) != run_.epoch()) return copy->second;
+    if (copy->second.twin == twin && std::exchange(copy->second.epoch, run_.epoch()) != run_.epoch()) return copy;
   auto modules = parse(texts);
   std::vector<std::string> kernels;
   for (const auto& module : modules)
     for (const ptx::Function& function : module->functions)
       if (function.is_kernel && !function.body.empty()) kernels.emplace_back(function.name);
-  LoadedText loaded{&run_.system().load(std::move(modules)), std::move(kernels), run_.epoch()};
-  return loaded_texts_.emplace(std::move(texts), std::move(loaded))->second;
+  LoadedText loaded{&run_.system().load(std::move(modules), twin), std::move(kernels), run_.epoch(), twin};
+  return loaded_texts_.emplace(std::move(texts), std::move(loaded));
 }
 
-Library& Registry::add_ptx(std::vector<std::string> texts) {
-  const LoadedText& text = load_text(std::move(texts));
+Library& Registry::add(Code code, const Context* context) { return add(std::move(code), context, nullptr); }
+
+Library& Registry::add(Code code, const Context* context, Library* original) {
+  const auto& [texts, text] = *load_text(std::move(code.texts), original ? original->loaded : nullptr);
   Library& library = add_fat_binary(nullptr);
   library.loaded = text.program;
+  library.registers = std::move(code.registers);
+  library.texts = &texts;
+  library.context = context;
+  library.original = original;
   for (const std::string& name : text.kernels) add_function(library, nullptr, name);
   return library;
 }
 
-Library& Registry::add_image(const void* image) { return add_ptx(binary::ptx_of_image(image)); }
+const Code* Registry::compiled(std::span<const std::byte> bytes) const {
+  const std::string_view image(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  const auto found = std::ranges::find_if(compiled_, [&](const auto& entry) { return image.starts_with(entry.first); });
+  return found != compiled_.end() ? &found->second : nullptr;
+}
 
-Library& Registry::add_file(const char* path) {
-  const std::string bytes = read_file(path);
-  return add_ptx({binary::ptx_of_bytes(std::as_bytes(std::span(bytes)))});
+Code Registry::read_image(const void* image) const {
+  const Code* known = compiled_.empty() ? nullptr : compiled(binary::ReadableMemory().from(image));
+  return known ? *known : Code{binary::ptx_of_image(image)};
+}
+
+Code Registry::read_file(const char* path) const {
+  const std::string contents = contents_of(path);
+  const auto bytes = std::as_bytes(std::span(contents));
+  const Code* known = compiled(bytes);
+  return known ? *known : Code{{binary::ptx_of_bytes(bytes)}};
+}
+
+Library& Registry::copy_for(const Context& context, Library& library) {
+  const bool is_first = &context == &context.device.primary && context.device.ordinal == 0 && context.code_key == 0;
+  if (is_first || library.context) return library;
+  Library*& copy = library.copies[context.code_key != 0 ? context.code_key : context.id()];
+  if (copy) return *copy;
+  if (library.texts) return *(copy = &add({*library.texts, library.registers}, &context, &library));
+  copy = &add_fat_binary(library.wrapper);
+  copy->context = &context;
+  copy->original = &library;
+  for (const Function& function : library.functions) add_function(*copy, nullptr, function.name);
+  return *copy;
+}
+
+Function& Registry::function(const Context& context, const void* stub_or_handle) {
+  Function& given = function(stub_or_handle);
+  Library& copy = copy_for(context, *given.library);
+  return &copy == given.library ? given : copy.function(given.name);
+}
+
+void Registry::remove_modules(const Context& context) {
+  for (Library& library : libraries_)
+    if (library.context == &context && !library.original && live_libraries_.contains(&library)) remove(library);
 }
 
 void Registry::add_function(Library& library, const void* host_stub, std::string name) {
@@ -177,6 +158,7 @@ void Registry::add_managed_variable(Library& library, void** host_pointer, std::
 
 void Registry::remove(Library& library) {
   live_libraries_.erase(&library);
+  for (const auto& [key, copy] : library.copies) remove(*copy);
   std::erase_if(functions_, [&](const auto& entry) { return entry.second->library == &library; });
   std::erase_if(variables_, [&](const auto& entry) { return entry.second.library == &library; });
 }
@@ -193,10 +175,10 @@ Function& Registry::function(const void* stub_or_handle) {
   return *found->second;
 }
 
-AllocationInfo Registry::symbol(const void* host_shadow) {
+AllocationInfo Registry::symbol(const Context& context, const void* host_shadow) {
   std::optional<AllocationInfo> info;
   if (const auto found = variables_.find(host_shadow); found != variables_.end()) {
-    info = found->second.library->variable(found->second.name);
+    info = copy_for(context, *found->second.library).variable(found->second.name);
   } else {
     // The host names a __managed__ variable by its real address.
     info = run_.system().find_allocation(address_of(host_shadow));

@@ -13,7 +13,7 @@ uint64_t Pool::allocate(const Caller& caller, uint64_t size, Stream& on) {
   constexpr uint64_t kChunk = 32 << 20;
   if (size == 0) return 0;
   if (on.capturing) {
-    const AllocateWork work = allocate_for_graph(caller, size);
+    const AllocateWork work = allocate_for_graph(caller, context, size, granted);
     on.submit(caller, work);
     return work.address;
   }

@@ -34,6 +34,8 @@ class Pool final : public Resource {
   // Fails for a count, unless it puts a high mark back to 0.
   void set(Attribute attribute, uint64_t value);
 
+  uint32_t granted = 0;  // A bit for each other device that may use its memory.
+
  private:
   uint64_t& at(Attribute attribute) { return attributes_[static_cast<size_t>(attribute)]; }
 

@@ -1,14 +1,62 @@
 #include "sim/host/process.h"
 
+#include <algorithm>
+#include <utility>
+
+#include "sim/host/allocations.h"
+#include "sim/host/streams.h"
+
 namespace simtcheck::sim::host {
 
-Process::Process(const Hooks& hooks) : run(hooks.on_first_start), waiting(run, hooks.this_thread), registry(run) {
-  devices_.push_back(std::make_unique<Device>(*this, 0));
+Process::Process(const Hooks& hooks) : run(hooks.on_first_start), waiting(run, hooks.this_thread), registry(run) {}
+
+Device& Process::device(int ordinal) {
+  require(has_device(ordinal), Error::invalid_device);
+  while (std::ssize(devices_) <= ordinal) devices_.emplace_back(*this, static_cast<int>(devices_.size()));
+  return devices_[ordinal];
 }
 
-Device& Process::device(int ordinal) const {
-  require(has_device(ordinal), Error::invalid_device);
-  return *devices_[ordinal];
+Context& Process::create_context(Device& device) {
+  Context& context = created_.emplace_back(*this, device);
+  context.is_active = true;
+  return context;
+}
+
+void Process::destroy(Context& context) {
+  require(&context != &context.device.primary && !context.is_destroyed, Error::invalid_context);
+  empty(context);
+  context.is_destroyed = true;
+}
+
+std::vector<Context*> Process::active_contexts() {
+  std::vector<Context*> all;
+  for (Device& device : devices_)
+    if (device.primary.is_active) all.push_back(&device.primary);
+  for (Context& context : created_)
+    if (context.is_active) all.push_back(&context);
+  return all;
+}
+
+bool Process::is_alone(const Context& context) {
+  return std::ranges::all_of(active_contexts(), [&](const Context* other) { return other == &context; });
+}
+
+// Takes from one context all that it has, and leaves the others running.
+void Process::empty(Context& context) {
+  if (run.sticky_error() == Error::none) context.drain();
+  const System::Stream queue = legacy_stream(context).queue;
+  std::erase_if(allocations, [&](const auto& entry) {
+    if (entry.second.context != &context) return false;
+    system().free(queue, entry.first, {"the end of its context"});
+    return true;
+  });
+  if (run.sticky_error() == Error::none) context.drain();
+  for (const auto& [handle, resource] : context.owned)
+    if (const auto* stream = dynamic_cast<const Stream*>(resource.get())) system().destroy_stream(stream->queue);
+  for (Context* other : active_contexts()) other->peers.erase(&context);
+  registry.remove_modules(context);
+  static_cast<ContextState&>(context) = {};
+  update_viewers(*this);
 }
 
 void Process::begin(const Options& options) {
@@ -17,7 +65,14 @@ void Process::begin(const Options& options) {
   clear_devices();
 }
 
+void Process::reset_alone(Device& device) {
+  empty(device.primary);
+  device.clear();
+  device.primary.code_key = handles.take_id();
+}
+
 void Process::reset(Device& device) {
+  if (!is_alone(device.primary) && run.sticky_error() == Error::none) return reset_alone(device);
   try {
     if (run.sticky_error() == Error::none) device.primary.drain();
   } catch (const Failure&) {
@@ -44,7 +99,12 @@ void Process::report_loose_ends() {
 }
 
 void Process::clear_devices() {
-  for (const auto& device : devices_) device->clear();
+  for (Device& device : devices_) device.clear();
+  for (Context& context : created_) {
+    if (!std::exchange(context.is_destroyed, true)) static_cast<ContextState&>(context) = {};
+  }
+  virtual_memory.forget();
+  images.clear();
   allocations.clear();
   hints = {};
   has_mapped_memory = false;

@@ -1,6 +1,7 @@
 // The root of the host layer: all that one process knows of its devices. It is used under a CallLock.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <memory>
 #include <vector>
@@ -12,6 +13,7 @@
 #include "sim/host/modules.h"
 #include "sim/host/page_traps.h"
 #include "sim/host/run.h"
+#include "sim/host/virtual_memory.h"
 #include "sim/host/waiting.h"
 
 namespace simtcheck::sim::host {
@@ -34,11 +36,19 @@ struct AllocationNote {
   unsigned host_flags = 0;  // As the program gave them.
   Handle pool = Handle::none;
   bool belongs_to_graph = false;
+  uint32_t granted = 0;    // A bit for each other device that a graph's memory was asked for with.
   bool is_live = false;    // A graph's memory, from a launch of its node until a free.
   bool is_backed = false;  // The same, until a trim after that.
   MemoryType type = MemoryType::device;
   HostSite site = HostSite::none;
   std::shared_ptr<HostPointer> registered;
+};
+
+// A texture or surface object, and what the program described it with.
+struct ImageNote {
+  bool is_surface = false;
+  std::vector<std::byte> resource;
+  std::vector<std::byte> sampling;
 };
 
 class Process {
@@ -47,9 +57,14 @@ class Process {
 
   System& system() { return run.system(); }
 
-  int device_count() const { return static_cast<int>(devices_.size()); }
-  bool has_device(int ordinal) const { return ordinal >= 0 && ordinal < device_count(); }
-  Device& device(int ordinal) const;
+  int device_count() { return static_cast<int>(run.options().device.devices); }
+  bool has_device(int ordinal) { return ordinal == 0 || (ordinal > 0 && ordinal < device_count()); }
+  Device& device(int ordinal);
+
+  Context& create_context(Device& device);
+  void destroy(Context& context);
+  std::vector<Context*> active_contexts();
+  bool is_alone(const Context& context);
 
   // Starts a fresh run under the control interface. Throws std::invalid_argument for bad options.
   void begin(const Options& options);
@@ -57,6 +72,8 @@ class Process {
   void drain() { waiting.wait_for(system().clock()); }
   // Finishes the queued work, and destroys all else but the loaded code.
   void reset(Device& device);
+  // The same for its primary context only, and all else goes on.
+  void reset_alone(Device& device);
   // Runs the work that is still queued at exit.
   void finish_work() { run.finish_work(host_shares_memory()); }
 
@@ -73,16 +90,21 @@ class Process {
   Handles handles;
   PageTraps traps{*this};
   ManagedHints hints;
+  VirtualMemory virtual_memory{*this};
+  bool is_initialised = false;  // By cuInit, or by any call of the runtime.
 
   // These reach across contexts: addresses are unified, and a capture forbids calls in any.
   std::map<uint64_t, AllocationNote> allocations;
   bool has_mapped_memory = false;
+  std::map<uint64_t, ImageNote> images;
   std::vector<std::shared_ptr<Capture>> captures;  // Under way.
 
  private:
   void clear_devices();
+  void empty(Context& context);
 
-  std::vector<std::unique_ptr<Device>> devices_;
+  std::deque<Device> devices_;  // Made on first use.
+  std::deque<Context> created_;
 };
 
 }  // namespace simtcheck::sim::host

@@ -41,9 +41,9 @@ void Run::start(const Options& options) {
 
 void Run::begin(const Options& options) {
   controlled_ = true;
+  ++epoch_;
   start(options);
   take_stock();
-  ++epoch_;
 }
 
 Outcome Run::outcome(std::vector<Finding> loose_ends) {

@@ -7,6 +7,17 @@
 
 namespace simtcheck::sim::host {
 
+namespace {
+
+Stream& built_in(Context& context, Handle& handle) {
+  if (auto* made = context.process.handles.find_or_null<Stream>(handle)) return *made;
+  auto& fresh = context.create<Stream>(Blocking::yes);
+  handle = fresh.handle();
+  return fresh;
+}
+
+}  // namespace
+
 Stream::Stream(Context& context, Blocking blocking, int priority)
     : Resource(context),
       queue(process().system().create_stream()),
@@ -45,6 +56,7 @@ void Stream::add_callback(const Caller& caller, std::function<void()> callback) 
 void Stream::record(const Caller& caller, Handle event, EventUse use) {
   require(use == EventUse::plain || capturing, Error::illegal_state);
   auto& recorded = process().handles.find<Event>(event);
+  require(&recorded.context.device == &context.device, Error::invalid_handle);
   if (use == EventUse::external) return submit(caller, RecordWork{event});
   if (capturing) {
     require_valid(*capturing->capture);
@@ -59,7 +71,7 @@ void Stream::wait(const Caller& caller, Handle event, EventUse use) {
   const auto& awaited = process().handles.find<Event>(event);
   if (use == EventUse::external) return submit(caller, WaitWork{event});
   if (awaited.captured || capturing) return capture_wait(*this, awaited);
-  in_order([&] { process().system().order_after(queue, awaited.clock); });
+  order_after(awaited.clock);
 }
 
 StreamClock Stream::clock() const {
@@ -88,16 +100,20 @@ Stream& stream_of(const Caller& caller, Handle handle) {
     handle = caller.dialect.per_thread_default ? Handle::per_thread_stream : Handle::legacy_stream;
   if (handle != Handle::legacy_stream && handle != Handle::per_thread_stream) return handles.find<Stream>(handle);
   Context& context = caller.context();
-  Handle& built_in = handle == Handle::legacy_stream ? context.legacy_stream : context.per_thread_streams[caller.id];
-  if (auto* made = handles.find_or_null<Stream>(built_in)) return *made;
-  auto& fresh = context.create<Stream>(Blocking::yes);
-  built_in = fresh.handle();
-  return fresh;
+  return built_in(context,
+                  handle == Handle::legacy_stream ? context.legacy_stream : context.per_thread_streams[caller.id]);
+}
+
+Stream& legacy_stream(Context& context) { return built_in(context, context.legacy_stream); }
+
+void Stream::order_after(const StreamClock& clock) {
+  in_order([&] { process().system().order_after(queue, clock); });
 }
 
 void destroy(const Stream& stream) {
   if (stream.capturing && stream.capturing->capture->streams.front() == stream.handle())
     abandon(stream.capturing->capture);
+  join(stream.context.retired_work, stream.clock());
   stream.process().system().destroy_stream(stream.queue);
   destroy(static_cast<const Resource&>(stream));
 }

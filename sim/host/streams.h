@@ -29,6 +29,7 @@ struct Stream final : Resource {
   void add_callback(const Caller& caller, std::function<void()> callback);
   void record(const Caller& caller, Handle event, EventUse use = EventUse::plain);
   void wait(const Caller& caller, Handle event, EventUse use = EventUse::plain);
+  void order_after(const StreamClock& clock);
 
   // All that the host waits for when it waits for this stream.
   StreamClock clock() const;
@@ -50,6 +51,7 @@ struct Stream final : Resource {
 
 // Resolves the names of the default streams too, which are made on first use.
 Stream& stream_of(const Caller& caller, Handle handle);
+Stream& legacy_stream(Context& context);
 // Its queued work still runs.
 void destroy(const Stream& stream);
 

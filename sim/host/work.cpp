@@ -40,6 +40,18 @@ struct Enqueue {
     if (host.is_programs) process.waiting.watch_for_silent_host();
   }
 
+  void operator()(ComputeWork& compute) const { system.compute(queue, std::move(compute.run), call); }
+
+  void operator()(ConditionalWork& work) const {
+    using enum ConditionalWork::Type;
+    const auto choose = [work](uint32_t value, System::Stream side) {
+      const size_t chosen = work.type == cases ? value : size_t{value == 0};
+      if (chosen < work.bodies.size()) work.bodies[chosen]->enqueue(side);
+      return work.type == loop && value != 0;
+    };
+    system.branch(queue, work.condition, choose, call);
+  }
+
   void operator()(ChildWork& child) const { child.graph->enqueue(queue); }
   void operator()(RecordWork& record) const { process.handles.find<Event>(record.event).record(queue); }
   void operator()(WaitWork& wait) const { system.order_after(queue, process.handles.find<Event>(wait.event).clock); }
@@ -74,6 +86,14 @@ HostWork host_work(const Process& process, HostFunction given) {
 
 void enqueue(Process& process, System::Stream queue, Work work, const Call& call) {
   std::visit(Enqueue{process, process.system(), queue, call}, work);
+}
+
+std::vector<Graph*> graphs_in(const Work& work) {
+  if (const auto* child = std::get_if<ChildWork>(&work)) return {child->graph.get()};
+  std::vector<Graph*> graphs;
+  if (const auto* conditional = std::get_if<ConditionalWork>(&work))
+    for (const auto& body : conditional->bodies) graphs.push_back(body.get());
+  return graphs;
 }
 
 }  // namespace simtcheck::sim::host

@@ -116,11 +116,29 @@ struct FreeWork {
   uint64_t address = 0;
 };
 
+// What a library such as cuBLAS computes.
+struct ComputeWork {
+  std::function<void(DeviceBytes&)> run;
+};
+
+// Graphs that run, or not, as a word in device memory says.
+struct ConditionalWork {
+  enum class Type : uint8_t { if_else, loop, cases };
+
+  uint64_t condition = 0;
+  Type type = Type::if_else;
+  std::vector<std::shared_ptr<Graph>> bodies;
+  std::shared_ptr<std::vector<Handle>> lent_bodies;
+};
+
 using Work = std::variant<KernelWork, CopyWork, FillWork, HostWork, ChildWork, EmptyWork, WaitWork, RecordWork,
-                          AllocateWork, FreeWork>;
+                          AllocateWork, FreeWork, ComputeWork, ConditionalWork>;
 
 HostWork program_callback(const Process& process, std::function<void()> callback);
 HostWork host_work(const Process& process, HostFunction given);
+
+// Those of a child or a conditional node.
+std::vector<Graph*> graphs_in(const Work& work);
 
 // Hands the work to one of the simulator's queues, with no rule of order but the queue's own.
 void enqueue(Process& process, System::Stream queue, Work work, const Call& call);

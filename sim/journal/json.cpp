@@ -76,6 +76,8 @@ void read(const Field& in, T& value) {
     if constexpr (std::is_same_v<T, DeviceShape>) {
       if (value.multiprocessors == 0 || value.multiprocessors > kMaxMultiprocessors)
         in["multiprocessors"].fail(fmt::format("expected a number from 1 to {}", kMaxMultiprocessors));
+      if (value.devices == 0 || value.devices > kMaxDevices)
+        in["devices"].fail(fmt::format("expected a number from 1 to {}", kMaxDevices));
     } else if constexpr (std::is_same_v<T, Options>) {
       if (!is_followed(value.schedule.version))
         in["schedule_version"].fail(fmt::format("expected a number from 1 to {}", kScheduleVersion));

@@ -35,6 +35,7 @@ void fields(DeviceShape& x, auto&& field) {
   field("multiprocessors", x.multiprocessors);
   field("max_resident_blocks", x.max_resident_blocks);
   field("launch_order", x.launch_order);
+  field("devices", x.devices);
 }
 
 void fields(Options& x, auto&& field) {

@@ -17,6 +17,7 @@ constexpr uint64_t kFunctionWindow = kParamWindow + kWindowSize;
 constexpr uint64_t kConstantWindow = kFunctionWindow + kWindowSize;
 
 constexpr uint64_t kVariablesBegin = 0x2000'0000'0000;
+constexpr uint64_t kReservationsBegin = 0x2100'0000'0000;  // For the program's own mappings.
 constexpr uint64_t kDeviceBegin = 0x2400'0000'0000;
 constexpr uint64_t kManagedVariablesBegin = 0x4400'0000'0000;
 constexpr uint64_t kHostVisibleBegin = 0x4800'0000'0000;
@@ -26,6 +27,19 @@ constexpr uint64_t kHostVisibleEnd = 0x5000'0000'0000;
 constexpr int kSharedStretchBits = 20;
 constexpr uint32_t kMaxSharedVariables = 2048;
 constexpr uint32_t shared_address(uint32_t variable) { return (2 * variable + 1) << (kSharedStretchBits - 1); }
+
+// A wgmma descriptor keeps only these bits of an address, so they differ from variable to variable too.
+constexpr uint32_t kDescriptorReach = 1 << 18;
+
+// The top five bits of a shared address may name another block of the cluster.
+constexpr uint32_t kPeerFlag = 1U << 31;
+constexpr int kPeerShift = 27;
+constexpr uint32_t kMaxClusterBlocks = 16;
+constexpr uint32_t kMaxClusterVariables = (1 << (kPeerShift - kSharedStretchBits)) - 1;
+
+constexpr bool names_peer(uint64_t generic) { return generic - (kSharedWindow + kPeerFlag) < kPeerFlag; }
+constexpr uint32_t peer_rank(uint64_t address) { return address >> kPeerShift & (kMaxClusterBlocks - 1); }
+constexpr uint64_t without_peer(uint64_t address) { return address & ~uint64_t{~0U << kPeerShift}; }
 
 // Offsets of the first local byte and the first kernel parameter, clear of null.
 constexpr uint32_t kStackBegin = 1 << 20;

@@ -23,6 +23,7 @@ void GlobalMemory::reset(uint64_t seed, bool track_definedness) {
   }
   recent_.fill(nullptr);
   freed_.clear();
+  mappings_.clear();
   device_.next = device_.begin;
   host_visible_.next = host_visible_.begin;
   garbage_ = Garbage(seed);
@@ -114,6 +115,13 @@ Storage* GlobalMemory::search(uint64_t address) const {
   if (after == storages_.begin()) return nullptr;
   Storage* storage = std::prev(after)->second.get();
   return address - storage->address < storage->size ? storage : nullptr;
+}
+
+const Mapping* GlobalMemory::find_mapping(uint64_t address) const {
+  const auto after = mappings_.upper_bound(address);
+  if (after == mappings_.begin()) return nullptr;
+  const Mapping& mapping = std::prev(after)->second;
+  return address - mapping.address < mapping.size ? &mapping : nullptr;
 }
 
 std::vector<const Storage*> GlobalMemory::host_visible() const {

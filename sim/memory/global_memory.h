@@ -19,6 +19,15 @@ struct FreedAllocation {
   HostSite freed = HostSite::none;
 };
 
+// Addresses that the program has mapped on to an allocation. The masks have a bit for each device.
+struct Mapping {
+  uint64_t address = 0;
+  uint64_t size = 0;
+  uint64_t target = 0;
+  uint32_t readers = 0;
+  uint32_t writers = 0;
+};
+
 class GlobalMemory {
  public:
   static constexpr uint64_t kCapacity = uint64_t{80} << 30;
@@ -37,6 +46,14 @@ class GlobalMemory {
     if (recent == nullptr || address - recent->address >= recent->size) recent = search(address);
     return recent;
   }
+  std::map<uint64_t, Mapping>& mappings() { return mappings_; }
+  const Mapping* find_mapping(uint64_t address) const;
+  // How many of these bytes lie in one mapping, or in none.
+  uint64_t unbroken(uint64_t address, uint64_t size) const {
+    const Mapping* mapping = find_mapping(address);
+    return mapping != nullptr ? std::min(size, mapping->address + mapping->size - address) : size;
+  }
+
   std::vector<const Storage*> host_visible() const;
   const Storage* nearest(uint64_t address) const;
   const FreedAllocation* find_freed(uint64_t address) const;
@@ -61,8 +78,9 @@ class GlobalMemory {
   std::map<uint64_t, std::unique_ptr<Storage>> storages_;
   mutable std::array<Storage*, 256> recent_{};
   std::deque<FreedAllocation> freed_;
+  std::map<uint64_t, Mapping> mappings_;
   Range constants_{kConstantWindow, kConstantWindow + kWindowSize};
-  Range variables_{kVariablesBegin, kDeviceBegin};
+  Range variables_{kVariablesBegin, kReservationsBegin};
   Range managed_variables_{kManagedVariablesBegin, kHostVisibleBegin};
   Range device_{kDeviceBegin, kManagedVariablesBegin};
   Range host_visible_{kHostVisibleBegin, kHostVisibleEnd};

@@ -19,9 +19,15 @@ struct Region {
   ptx::Space space = ptx::Space::global;
   std::string_view variable;  // Mangled. Empty for an allocation.
   HostSite allocated = HostSite::none;
+  // Of shared memory.
+  uint8_t rank = 0;                // Its block's, in the cluster.
+  bool spans_blocks = false;       // Other blocks of the cluster may reach it.
+  bool outlasts_barriers = false;  // They or the async proxy may, so a block barrier does not settle what came before.
+
   std::unique_ptr<Attachment> history;  // The race checker's.
   std::unique_ptr<Attachment> stores;   // The memory model's.
 
+  bool is_block_local() const { return space == ptx::Space::shared && !spans_blocks; }
   // False for what only one thread sees, or none writes.
   bool has_several_users() const { return space == ptx::Space::shared || space == ptx::Space::global; }
 };

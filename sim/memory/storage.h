@@ -57,6 +57,7 @@ class Storage : public Region {
   bool is_plain() const { return unspoilt_pages_ == 0 && !pool; }
 
   MemoryType type = MemoryType::device;
+  uint32_t hidden_from = 0;  // A bit for each device whose kernels cannot reach it.
   bool free_queued = false;
   bool from_device_heap = false;
   bool has_unwritten_marks = false;

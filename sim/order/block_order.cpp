@@ -23,7 +23,11 @@ uint64_t pattern_key(uint64_t address, uint32_t warp, int lane) {
 }  // namespace
 
 BlockOrder::BlockOrder(const Timeline& timeline, Operation& launch, const BlockIdentity& identity)
-    : timeline_(timeline), launch_(launch), id_(number_block(launch, identity.index)) {
+    : timeline_(timeline),
+      launch_(launch),
+      id_(number_block(launch, identity.index)),
+      reach_{Scope::block, launch.info.cluster != std::array<uint32_t, 3>{1, 1, 1} ? Scope::cluster : Scope::block,
+             launch.info.among_devices ? Scope::device : Scope::system, Scope::system} {
   for (ThreadViews& views : views_) views.set_block(id_);
   std::fill_n(live_.begin(), identity.threads / kWarpSize, kAllLanes);
   if (const int rest = static_cast<int>(identity.threads % kWarpSize)) {
@@ -49,6 +53,14 @@ Epoch BlockOrder::tick() {
 }
 
 // ---- Queries ----
+
+Domain BlockOrder::domain(Scope scope) const {
+  if (scope == Scope::block) return id_;
+  const uint64_t number = scope == Scope::cluster
+                              ? launch_.first_block + cluster_of(launch_.info, id_ - launch_.first_block)
+                              : launch_.info.device;
+  return uint64_t{static_cast<uint8_t>(scope)} << 32 | number;
+}
 
 LaneMask BlockOrder::covered_by(const View& view, const Stamp& stamp) const {
   if (!view) return 0;
@@ -102,6 +114,30 @@ bool BlockOrder::follows(uint32_t warp, int lane, const Operation& operation) co
          timeline_.implies(views.of_warp(warp), operation) || timeline_.implies(views.of_lane(warp, lane), operation);
 }
 
+LaneMask BlockOrder::before_fence(uint32_t warp, int lane, const Stamp& stamp, Agent mirror) const {
+  const auto known_as = [&](int agent) {
+    const Stamp image{stamp.block, stamp.epoch, stamp.lanes, static_cast<Agent>(mirror + agent)};
+    return before_block(image) | before_warp(warp, image) | before_lane(warp, lane, image);
+  };
+  const LaneMask by_floor = stamp.is_copy() || mirror == kInitMirrors ? 0 : known_as(kMirroredFloor);
+  return by_floor == stamp.lanes ? by_floor : by_floor | known_as(stamp.agent);
+}
+
+bool BlockOrder::has_heard_of(uint32_t warp, int lane, BlockId block) const {
+  return std::ranges::any_of(std::array{heard, known}, [&](Kind kind) {
+    const ThreadViews& views = views_[kind];
+    return views.of_warp(warp).first_from(block) == block || views.of_block().first_from(block) == block ||
+           views.of_lane(warp, lane).first_from(block) == block;
+  });
+}
+
+View BlockOrder::all_heard() const {
+  View all = views_[known].of_block() | views_[heard].of_block();
+  for (uint32_t warp = 0; warp < kMaxWarps; ++warp)
+    all.add(views_[known].gather(warp, kAllLanes) | views_[heard].gather(warp, kAllLanes));
+  return all;
+}
+
 // ---- Barriers ----
 
 View BlockOrder::own_past(uint32_t warp, LaneMask lanes) {
@@ -151,125 +187,90 @@ void BlockOrder::complete(uint32_t barrier, std::span<const LaneMask> waiting, b
   }
 }
 
-void BlockOrder::init_mbarrier(uint64_t address) {
-  Mbarrier& mbarrier = mbarriers_[address];
-  mbarrier = {.agents = mbarrier.agents};
-}
-
-void BlockOrder::arrive_at_mbarrier(const Group& group, uint64_t address) { pack(group, mbarriers_[address].arrived); }
-
-void BlockOrder::complete_mbarrier(uint64_t address) {
-  Mbarrier& mbarrier = mbarriers_[address];
-  for (int warp : EachLane{std::exchange(mbarrier.warps_copying, 0)}) {
-    mbarrier.arrived[known].add(View(id_, 0, {{static_cast<uint32_t>(mbarrier.agents + warp), kAllLanes, tick()}}));
-  }
-  mbarrier.completed = mbarrier.arrived;
-  mbarrier.waited = {};
-}
-
-void BlockOrder::wait_for_mbarrier(const Group& group, uint64_t address) {
-  // Lanes may come one by one. The last puts the views in the warp's layer, where checks find them sooner.
-  Mbarrier& mbarrier = mbarriers_[address];
-  const LaneMask waited = mbarrier.waited[group.warp] |= group.lanes;
-  unpack({group.warp, group.lanes, this->group(group.warp, waited).whole}, mbarrier.completed);
-}
-
-// ---- Async copies ----
-
-Agent BlockOrder::mbarrier_agent(uint64_t address, uint32_t warp) {
-  Mbarrier& mbarrier = mbarriers_[address];
-  if (mbarrier.agents == 0) {
-    if (next_agents_ > std::numeric_limits<Agent>::max()) {
-      throw Refused("the race checker follows bulk copies on at most 2,045 mbarriers in one block; use --checks none");
-    }
-    mbarrier.agents = std::exchange(next_agents_, next_agents_ + kMaxWarps);
-  }
-  mbarrier.warps_copying |= uint32_t{1} << warp;
-  return mbarrier.agents + warp;
-}
-
-void BlockOrder::commit_copies(Agent agent, LaneMask lanes) { copy_groups_[agent].push_back({agent, lanes, tick()}); }
-
-void BlockOrder::wait_for_copies(Agent agent, LaneMask lanes, uint32_t groups_left) {
-  std::vector<Mark>& groups = copy_groups_[agent];
-  std::array<uint32_t, kWarpSize> newer{};
-  for (auto group = groups.rbegin(); group != groups.rend(); ++group) {
-    LaneMask over = 0;
-    for (int lane : EachLane{group->lanes & lanes}) over |= newer[lane]++ >= groups_left ? lane_bit(lane) : 0;
-    if (over != 0) views_[known].add_private({agent, over, group->before});
-    group->lanes &= ~over;
-  }
-  std::erase_if(groups, [](const Mark& group) { return group.lanes == 0; });
-}
-
-void BlockOrder::end_copies_with_phase(const Group& group, uint64_t mbarrier) {
-  mbarriers_[mbarrier].arrived[known].add(View(id_, 0, {{kCopyAgents + group.warp, group.lanes, tick()}}));
-}
-
 // ---- Release and acquire ----
 
 void BlockOrder::fence(const Group& group, const Site& site) {
   last_fence = &site;
-  const bool wide = site.scope == Scope::device;
+  const Scope scope = reach(site.scope);
   const auto copy = [&](Kind from, Kind to) {
     views_[to].add(group, views_[from].of_block());
     views_[to].add_from(views_[from], group);
   };
-  if (acquires(site.order)) {
-    copy(pending_block, known);
-    if (wide) copy(pending_device, known);
-  }
+  for (int kind = pending_block; acquires(site.order) && kind <= pending(scope); ++kind)
+    copy(static_cast<Kind>(kind), known);
   if (!releases(site.order)) return;
-  const Kind fenced = wide ? fenced_device : fenced_block;
-  if (wide) {
-    copy(known, fenced);
-  } else {
-    views_[fenced].add_from(views_[known], group);
-  }
-  views_[fenced].add(group, View(id_, floor_, {{group.warp, kAllLanes, warp_floor_[group.warp]}}));
-  views_[fenced].add_private({group.warp, group.lanes, tick()});
+  ThreadViews& kept = views_[fenced(scope)];
+  scope != Scope::block ? copy(known, fenced(scope)) : kept.add_from(views_[known], group);
+  kept.add(group, View(id_, floor_, {{group.warp, kAllLanes, warp_floor_[group.warp]}}));
+  kept.add_private({group.warp, group.lanes, tick()});
+}
+
+void BlockOrder::fence_inits(const Group& group) {
+  std::vector<Mark> marks{{kInitMirrors + group.warp, group.lanes, tick()}};
+  for (uint32_t warp = 0; warp < kMaxWarps && floor_ != 0; ++warp)
+    marks.push_back({kInitMirrors + warp, kAllLanes, floor_});
+  marks.push_back({kInitMirrors + group.warp, kAllLanes, warp_floor_[group.warp]});
+  views_[fenced(reach(Scope::cluster))].add(group, View(id_, 0, std::move(marks)));
+}
+
+View BlockOrder::fenced_at_least(const Group& group, Scope scope) const {
+  View view;
+  for (int kind = fenced(reach(scope)); kind < kKinds; ++kind)
+    view.add(views_[kind].of_block() | views_[kind].gather(group.warp, group.lanes));
+  return view;
 }
 
 View BlockOrder::snapshot(uint32_t warp, LaneMask lanes) {
   return views_[known].gather(warp, lanes) | views_[known].of_block() | own_past(warp, lanes);
 }
 
-// The block's layers are left out of `to_block`: every thread of the block comes after them already.
+// The block's layers are left out of what goes to the block: every thread of it comes after them already.
 Release BlockOrder::release(uint32_t warp, int lane, const Site& site, uint64_t address) {
-  const bool wide = site.scope == Scope::device;
+  const Scope widest = reach(site.scope);
+  const auto is_wanted = [&](Scope scope) { return scope <= widest && reach(scope) == scope; };
   Release release;
   if (releases(site.order)) {
-    release.to_block = views_[known].gather(warp, lane_bit(lane)) | own_past(warp, lane_bit(lane));
-    if (wide) release.to_device = views_[known].of_block() | release.to_block;
+    release[Scope::block] = views_[known].gather(warp, lane_bit(lane)) | own_past(warp, lane_bit(lane));
+    const View all = widest != Scope::block ? views_[known].of_block() | release[Scope::block] : View{};
+    for (const Scope scope : {Scope::system, Scope::device, Scope::cluster}) {
+      if (is_wanted(scope)) release[scope] = all;
+    }
     released_at_[pattern_key(address, warp, lane)].add(release);
     return release;
   }
-  const View fenced = views_[fenced_device].fold(warp, lane);
-  release = {fenced | views_[fenced_block].fold(warp, lane), views_[fenced_device].of_block() | fenced};
+  View own;
+  View common;
+  for (const Scope scope : {Scope::system, Scope::device, Scope::cluster}) {
+    if (reach(scope) != scope) continue;
+    own.add(views_[fenced(scope)].fold(warp, lane));
+    common.add(views_[fenced(scope)].of_block());
+    release[scope] = common | own;
+  }
+  release[Scope::block] = own | views_[fenced_block].fold(warp, lane);
   if (const auto earlier = released_at_.find(pattern_key(address, warp, lane)); earlier != released_at_.end()) {
     release.add(earlier->second);
   }
-  if (!wide) release.to_device = {};
+  release.narrow_to(widest);
   return release;
 }
 
-void BlockOrder::acquire(const Group& group, const Site& site, uint64_t address, const Release& release) {
-  const bool wide = site.scope == Scope::device;
-  const Release read{release.to_block, wide ? release.to_device : View{}};
+void BlockOrder::acquire(const Group& group, const Site& site, uint64_t address, Release read) {
+  const Scope widest = reach(site.scope);
+  read.narrow_to(widest);
   if (!acquires(site.order)) {
     if (!read) return;
-    views_[pending_block].add(group, read.to_block);
-    views_[pending_device].add(group, read.to_device);
+    for (int scope = 0; scope < kScopes; ++scope) views_[pending_block + scope].add(group, read.to[scope]);
     for (int lane : EachLane{group.lanes}) read_at_[pattern_key(address, group.warp, lane)].add(read);
     return;
   }
-  views_[known].add(group, read.to_device | read.to_block);
+  views_[known].add(group, read.all());
   if (read_at_.empty()) return;
   for (int lane : EachLane{group.lanes}) {
     const auto earlier = read_at_.find(pattern_key(address, group.warp, lane));
     if (earlier == read_at_.end()) continue;
-    views_[known].add(this->group(group.warp, lane_bit(lane)),
-                      earlier->second.to_block | (wide ? earlier->second.to_device : View{}));
+    read = earlier->second;
+    read.narrow_to(widest);
+    views_[known].add(this->group(group.warp, lane_bit(lane)), read.all());
   }
 }
 

@@ -83,7 +83,7 @@ bool MemoryModel::store_early(const Storing& storing, int lane, AtomicLocation& 
     if (site.is_flag()) block.hear(warp, previous.news);
   }
   Release release = storing.may_release ? block.release(warp, lane, site, address_of(access, lane)) : Release{};
-  if (!is_global(access)) release.to_device = {};
+  if (!is_global(access)) release.narrow_to(Scope::block);
 
   if (location.stores[index].site->effect == Effect::write) {
     previous.has_follower |= updates;
@@ -100,7 +100,7 @@ bool MemoryModel::store_early(const Storing& storing, int lane, AtomicLocation& 
     latest.value = value;
     latest.block = std::max(latest.block, block.id());
     latest.blind = {};
-    seen_by_all_.add(release.to_device | release.to_block);
+    seen_by_all_.add(release.all());
     publish(storing, location, std::move(release));
   }
 

@@ -11,11 +11,12 @@ inline Span bytes_of(const WarpAccess& access, int lane) {
   return span_of(access.address[lane] - access.region->address, access.site->size);
 }
 
-inline bool is_global(const WarpAccess& access) { return access.region->space != ptx::Space::shared; }
+// A cluster's shared memory counts too.
+inline bool is_global(const WarpAccess& access) { return !access.region->is_block_local(); }
 
 // Unique over both spaces.
 inline uint64_t address_of(const WarpAccess& access, int lane) {
-  return access.address[lane] * 2 + (is_global(access) ? 1 : 0);
+  return (access.address[lane] - (uint64_t{access.region->rank} << 32)) * 2 + (is_global(access) ? 1 : 0);
 }
 
 inline std::byte* of_lane(std::byte* values, const WarpAccess& access, int lane) {

@@ -29,61 +29,62 @@ void AtomicLocation::restart(const std::byte* value, Position position) {
   stores.clear();
   stores.push_back({.position = position, .sequence = position});
   if (!mixed) std::memcpy(stores.back().value.data(), value, size);
-  block_releases_.clear();
+  narrow_releases_.clear();
 }
 
 void AtomicLocation::absorb(const AtomicLocation& other) {
   Store& own = stores.back();
   const Store& theirs = other.stores.back();
-  own.to_device.add(theirs.to_device);
+  own.to_system.add(theirs.to_system);
   own.news.add(theirs.news);
   own.block = std::max(own.block, theirs.block);
   own.position = std::max(own.position, theirs.position);
-  for (const BlockRelease& release : other.block_releases_) {
+  for (const NarrowRelease& release : other.narrow_releases_) {
     if (release.position < theirs.sequence) continue;
-    const View view = released_in(release.block, own) | release.view;
-    block_releases_.insert(after(release.block, own.position), {release.block, own.position, view});
+    const View view = released_in(release.domain, own) | release.view;
+    narrow_releases_.insert(after(release.domain, own.position), {release.domain, own.position, view});
   }
 }
 
-AtomicLocation::BlockReleases::const_iterator AtomicLocation::after(BlockId block, Position position) const {
-  return std::partition_point(block_releases_.begin(), block_releases_.end(), [&](const BlockRelease& release) {
-    return std::tie(release.block, release.position) <= std::tie(block, position);
+AtomicLocation::NarrowReleases::const_iterator AtomicLocation::after(Domain domain, Position position) const {
+  return std::partition_point(narrow_releases_.begin(), narrow_releases_.end(), [&](const NarrowRelease& release) {
+    return std::tie(release.domain, release.position) <= std::tie(domain, position);
   });
 }
 
-View AtomicLocation::released_in(BlockId block, const Store& store) const {
-  const auto end = after(block, store.position);
-  if (end == block_releases_.begin()) return {};
-  const BlockRelease& last = *std::prev(end);
-  return last.block == block && last.position >= store.sequence ? last.view : View{};
+View AtomicLocation::released_in(Domain domain, const Store& store) const {
+  const auto end = after(domain, store.position);
+  if (end == narrow_releases_.begin()) return {};
+  const NarrowRelease& last = *std::prev(end);
+  return last.domain == domain && last.position >= store.sequence ? last.view : View{};
 }
 
-void AtomicLocation::release_in(BlockId block, const View& view, const Blocks& running) {
+void AtomicLocation::release_in(Domain domain, const View& view, const Domains& running) {
   const Store& latest = stores.back();
-  const View all = released_in(block, latest) | view;
-  // Of the block's releases up to the oldest store that can still be read, only the last matters.
-  const auto first = after(block, 0);
-  const auto old = after(block, stores.front().position);
-  if (old - first > 1) block_releases_.erase(first, std::prev(old));
-  if (block_releases_.size() == block_releases_.capacity()) {
-    std::erase_if(block_releases_, [&](const BlockRelease& release) {
-      return release.position < stores.front().sequence || !running.contains(release.block);
+  const View all = released_in(domain, latest) | view;
+  // Of the domain's releases up to the oldest store that can still be read, only the last matters.
+  const auto first = after(domain, 0);
+  const auto old = after(domain, stores.front().position);
+  if (old - first > 1) narrow_releases_.erase(first, std::prev(old));
+  if (narrow_releases_.size() == narrow_releases_.capacity()) {
+    std::erase_if(narrow_releases_, [&](const NarrowRelease& release) {
+      return release.position < stores.front().sequence || !running.contains(release.domain);
     });
-    block_releases_.reserve(2 * block_releases_.size());
+    narrow_releases_.reserve(2 * narrow_releases_.size());
   }
-  const auto end = block_releases_.begin() + (after(block, latest.position) - block_releases_.cbegin());
-  if (end != block_releases_.begin() && std::prev(end)->block == block && std::prev(end)->position == latest.position) {
+  const auto end = narrow_releases_.begin() + (after(domain, latest.position) - narrow_releases_.cbegin());
+  if (end != narrow_releases_.begin() && std::prev(end)->domain == domain &&
+      std::prev(end)->position == latest.position) {
     std::prev(end)->view = all;
   } else {
-    block_releases_.insert(end, {block, latest.position, all});
+    narrow_releases_.insert(end, {domain, latest.position, all});
   }
 }
 
-bool AtomicLocation::releases_anything(const Blocks& running) const {
-  return stores.back().to_device ||
-         std::any_of(block_releases_.begin(), block_releases_.end(),
-                     [&](const BlockRelease& release) { return running.contains(release.block); });
+bool AtomicLocation::releases_anything(const Domains& running) const {
+  return stores.back().to_system ||
+         std::any_of(narrow_releases_.begin(), narrow_releases_.end(),
+                     [&](const NarrowRelease& release) { return running.contains(release.domain); });
 }
 
 // The next lane's location is usually the next one.
@@ -139,7 +140,7 @@ void Locations::clear() {
   limit_ = kFewest;
 }
 
-void Locations::thin_out(Position now, BlockId first_live_block, const AtomicLocation::Blocks& running) {
+void Locations::thin_out(Position now, BlockId first_live_block, const AtomicLocation::Domains& running) {
   if (by_offset_.size() < limit_) return;
   size_t old_but_needed = 0;
   std::erase_if(by_offset_, [&](const auto& entry) {

@@ -29,11 +29,11 @@ struct Store {
   std::array<std::byte, kLongest> value{};
   Position position = 0;
   Position sequence = 0;  // Where its release sequence starts: the last store that was not an update.
-  View to_device;         // The sequence's, so far.
+  View to_system;         // The sequence's, so far.
   View news;
   const Site* site = nullptr;  // Null for the value that was there at first.
   BlockId block = 0;
-  bool released_to_block_only = false;
+  Scope released_to = Scope::system;
   bool has_reader = false;
   bool has_follower = false;     // An update read it, and was overwritten before anyone saw the result.
   Update blind;                  // Set if it is an update whose result is unused, so that it can be made again.
@@ -42,7 +42,7 @@ struct Store {
 
 class AtomicLocation {
  public:
-  using Blocks = std::unordered_set<BlockId>;
+  using Domains = std::unordered_set<Domain>;
 
   int64_t size = 0;
   bool mixed = false;         // Accesses of several shapes have met here. It keeps one store, and no value.
@@ -54,22 +54,22 @@ class AtomicLocation {
   void restart(const std::byte* value, Position position);
   void absorb(const AtomicLocation& other);
 
-  // A release reaches threads of its own block at any scope, so those are kept apart, by block.
-  View released_in(BlockId block, const Store& store) const;
-  void release_in(BlockId block, const View& view, const Blocks& running);
-  bool releases_anything(const Blocks& running) const;
+  // What is released within one block, cluster or device is kept apart, by its domain.
+  View released_in(Domain domain, const Store& store) const;
+  void release_in(Domain domain, const View& view, const Domains& running);
+  bool releases_anything(const Domains& running) const;
 
  private:
-  struct BlockRelease {
-    BlockId block;
+  struct NarrowRelease {
+    Domain domain;
     Position position;
-    View view;  // With the block's earlier releases in the same sequence.
+    View view;  // With the domain's earlier releases in the same sequence.
   };
-  using BlockReleases = std::vector<BlockRelease>;
+  using NarrowReleases = std::vector<NarrowRelease>;
 
-  BlockReleases::const_iterator after(BlockId block, Position position) const;
+  NarrowReleases::const_iterator after(Domain domain, Position position) const;
 
-  BlockReleases block_releases_;  // By block, then position.
+  NarrowReleases narrow_releases_;  // By domain, then position.
 };
 
 class Locations {
@@ -87,7 +87,7 @@ class Locations {
   void note_writer(BlockId block) { newest_ = std::max(newest_, block); }
   void clear();
   // When there are many, drops those that release nothing and have not been written lately. Loads of them are fresh.
-  void thin_out(Position now, BlockId first_live_block, const AtomicLocation::Blocks& running);
+  void thin_out(Position now, BlockId first_live_block, const AtomicLocation::Domains& running);
 
  private:
   static constexpr size_t kFewest = 1 << 15;

@@ -108,10 +108,15 @@ void MemoryModel::take(const AtomicLocation& location, Store& store, const WarpA
   store.has_reader |= !access.site->is_blind;
   if (store.site != nullptr && store.block != block.id()) {
     if (is_signal) budget_.refund(*store.site, is_global(access));
-    block.last_signal = {access.site, store.site, store.block, store.released_to_block_only};
+    block.last_signal = {access.site, store.site, store.block, store.released_to};
+  }
+  Release handed;
+  handed[Scope::system] = store.to_system;
+  for (const Scope scope : {Scope::block, Scope::cluster, Scope::device}) {
+    if (block.reach(scope) == scope) handed[scope] = location.released_in(block.domain(scope), store);
   }
   block.acquire(block.group(access.threads.warp, lanes), *access.site, address_of(access, std::countr_zero(lanes)),
-                {location.released_in(block.id(), store), store.to_device});
+                std::move(handed));
 }
 
 // ---- Stores and updates ----
@@ -127,7 +132,7 @@ void MemoryModel::store(const WarpAccess& access, BlockOrder& block, Locations& 
 
   const bool worthwhile = budget_.allows(site, is_global(access), block.launch().first_block);
   if (!worthwhile && !may_release && locations.empty()) return;
-  locations.thin_out(position_, timeline_.first_live_block(), releasing_blocks_);
+  locations.thin_out(position_, timeline_.first_live_block(), releasing_);
   locations.note_writer(block.id());
   const Storing storing{.access = access,
                         .block = block,
@@ -163,7 +168,7 @@ void MemoryModel::store_lane(const Storing& storing, int lane) {
   }
   Release release;
   if (storing.may_release) release = block.release(access.threads.warp, lane, site, address_of(access, lane));
-  if (!is_global(access)) release.to_device = {};
+  if (!is_global(access)) release.narrow_to(Scope::block);
   if (location == nullptr) {
     if (!release && !storing.keeps_history && !storing.may_signal && !storing.news) return;
     location = &storing.locations.create(bytes, before, ++position_);
@@ -191,7 +196,7 @@ void MemoryModel::append(const Storing& storing, int lane, AtomicLocation& locat
   if (!location.mixed) std::memcpy(store.value.data(), value, site.size);
   if (updates || site.size < location.size) {
     store.sequence = latest.sequence;
-    store.to_device = latest.to_device;
+    store.to_system = latest.to_system;
     store.news = latest.news;
   }
   if (!storing.keeps_history || location.mixed) {
@@ -211,16 +216,16 @@ void MemoryModel::publish(const Storing& storing, AtomicLocation& location, Rele
   Store& store = location.stores.back();
   store.news.add(storing.news);
   if (!release) return;
-  store.released_to_block_only = !release.to_device;
-  if (release.to_device && block.sc_order) {
-    // Other blocks come after this one's fence.sc now, whatever their scope.
-    sc_order_.add(block.sc_order);
-    release.to_device.add(after_device_sc_);
-  }
-  store.to_device.add(release.to_device);
-  if (release.to_block) {
-    releasing_blocks_.insert(block.id());
-    location.release_in(block.id(), release.to_block, releasing_blocks_);
+  // Other blocks come after this one's fence.sc now, whatever their scope.
+  if (release.leaves_block() && block.sc_order) sc_order_.add(block.sc_order);
+  for (const Scope scope : {Scope::block, Scope::cluster, Scope::device, Scope::system}) {
+    View& view = release[scope];
+    if (!view) continue;
+    store.released_to = scope;
+    if (scope != Scope::block && block.sc_order) view.add(after_device_sc_);
+    if (scope == Scope::system) return store.to_system.add(view);
+    releasing_.insert(block.domain(scope));
+    location.release_in(block.domain(scope), view, releasing_);
   }
 }
 
@@ -230,7 +235,7 @@ void MemoryModel::publish(const Storing& storing, AtomicLocation& location, Rele
 void MemoryModel::fence(BlockOrder& block, const Group& group, const Site& site) {
   block.fenced_at = last_fence_[block.id() % last_fence_.size()] = position_;
   if (site.order != Order::sc || !has_histories_) return block.fence(group, site);
-  const bool wide = site.scope == Scope::device;
+  const bool wide = block.reach(site.scope) != Scope::block;
   block.learn(group, wide || block.sc_order.covers(kDeviceSc) != 0 ? after_device_sc_ : after_block_sc_);
   block.fence(group, site);
   block.sc_order.add(block.snapshot(group.warp, group.lanes));

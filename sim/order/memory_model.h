@@ -36,7 +36,10 @@ class MemoryModel {
   LaneMask load(const WarpAccess& access, BlockOrder& block, Locations& locations, Chooser& chooser);
   void store(const WarpAccess& access, BlockOrder& block, Locations& locations, Chooser& chooser);
   void fence(BlockOrder& block, const Group& group, const Site& site);
-  void end_block(const BlockOrder& block) { releasing_blocks_.erase(block.id()); }
+  void end_block(const BlockOrder& block, bool ends_cluster) {
+    releasing_.erase(block.domain(Scope::block));
+    if (ends_cluster) releasing_.erase(block.domain(Scope::cluster));
+  }
 
  private:
   // What the lanes of one store instruction have in common.
@@ -74,7 +77,7 @@ class MemoryModel {
   std::array<Position, 61> last_fence_{};  // By a hash of the block.
   Position position_ = 0;
   bool has_histories_ = false;
-  AtomicLocation::Blocks releasing_blocks_;
+  AtomicLocation::Domains releasing_;
   HistoryBudget budget_;
   View sc_order_;  // All that came before a fence.sc of device scope. Each block has its own too.
   // A view that knows of this made-up block comes after a fence.sc.

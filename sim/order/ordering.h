@@ -24,6 +24,8 @@ class Ordering {
     BlockOrder& block = BlockOrder::of(*access.threads.block);
     const auto agent = static_cast<Agent>(access.threads.warp + (access.site->async ? kCopyAgents : 0));
     access.stamp = {block.id(), block.now(), access.threads.lanes, agent};
+    if (access.signals.block != nullptr) [[unlikely]]
+      access.stamp.agent = block.mbarrier_agent(access.signals, access.threads.warp);
     if (access.site->order != Order::plain || access.region->stores) follow_stores(access, block, chooser);
   }
   void place(BulkAccess& access);
@@ -44,6 +46,14 @@ class Ordering {
   void on(const MbarrierUsed& event);
   void on(const CopiesCommitted& event);
   void on(const CopiesAwaited& event);
+  void on(const ProductsCommitted& event);
+  void on(const ProductsAwaited& event);
+  void on(const ProxyFenced& event);
+  void on(const InitFenced& event);
+  void on(const ChildQueued& event);
+  void on(const ClusterArrived& event);
+  void on(const ClusterCompleted& event);
+  void on(const ClusterAwaited& event);
 
  private:
   void follow_stores(WarpAccess& access, BlockOrder& block, Chooser& chooser);

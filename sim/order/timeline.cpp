@@ -6,6 +6,14 @@
 
 namespace simtcheck::sim::order {
 
+Scope common_scope(const Operation& one, BlockId its_block, const Operation& other, BlockId others_block) {
+  if (its_block == others_block) return Scope::block;
+  if (&one != &other) return one.info.device == other.info.device ? Scope::device : Scope::system;
+  const bool together =
+      cluster_of(one.info, its_block - one.first_block) == cluster_of(one.info, others_block - one.first_block);
+  return together ? Scope::cluster : Scope::device;
+}
+
 void Timeline::start(const StreamOperation& info) {
   if (info.stream >= streams_.size()) streams_.resize(info.stream + 1);
   const BlockId gate = at(info.after, info.stream) < info.sequence ? add_gate(info) : kNoBlock;
@@ -13,6 +21,10 @@ void Timeline::start(const StreamOperation& info) {
   operation->gate = gate;
   operation->horizon = streams_[info.stream].horizon = find_horizon(*operation);
   operation->inherited = find_inheritance(*operation);
+  if (const auto handed = handed_over_.extract(info.number)) {
+    operation->inherited.add(handed.mapped());
+    operation->learned = handed.mapped();
+  }
   if (info.is_kernel) {
     // A launch that outgrows the numbers is refused only if it gets that far.
     const uint64_t blocks = uint64_t{info.grid[0]} * info.grid[1] * info.grid[2];

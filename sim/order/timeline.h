@@ -3,9 +3,11 @@
 
 #include <deque>
 #include <memory>
+#include <unordered_map>
 #include <vector>
 
 #include "sim/base/events.h"
+#include "sim/base/site.h"
 #include "sim/order/view.h"
 
 namespace simtcheck::sim::order {
@@ -30,11 +32,16 @@ struct Operation {
   bool follows(const Operation& other) const { return is_over(other.info, info.after); }
 };
 
+// The narrowest scope that takes in both blocks.
+Scope common_scope(const Operation& one, BlockId its_block, const Operation& other, BlockId others_block);
+
 class Timeline {
  public:
   void start(const StreamOperation& info);
   void end(const StreamOperation& info);
   void settle(const StreamClock& clock);
+  // An operation that a thread has queued will start with what the thread knew.
+  void hand_over(uint32_t operation, View view) { handed_over_[operation] = std::move(view); }
 
   const std::shared_ptr<Operation>& running(const StreamOperation& info) const;
   bool strong_loads_running() const { return with_strong_loads_ > 0; }
@@ -79,6 +86,7 @@ class Timeline {
   std::vector<Stream> streams_;
   std::vector<uint32_t> streams_with_lessons_;
   StreamClock settled_;
+  std::unordered_map<uint32_t, View> handed_over_;
   BlockId next_block_ = 1;
   BlockId first_live_ = 1;
   int with_strong_loads_ = 0;

@@ -192,6 +192,26 @@ LaneMask View::look_up(const Stamp& stamp) const {
   return lanes & stamp.lanes;
 }
 
+View View::mirrored(Agent from, Agent to) const {
+  View mirror;
+  for (std::vector<const ViewNode*> open(root_ ? 1 : 0, root_.get()); !open.empty();) {
+    const ViewNode& at = *open.back();
+    open.pop_back();
+    if (at.bit != 0) {
+      open.insert(open.end(), {branch(at).low.get(), branch(at).high.get()});
+      continue;
+    }
+    std::vector<Mark> marks;
+    if (from == 0 && leaf(at).floor != 0) marks.push_back({uint32_t{to} + kMirroredFloor, kAllLanes, leaf(at).floor});
+    for (const Mark& mark : leaf(at).marks) {
+      const uint32_t index = mark.agent - from;
+      if (index < kMirroredFloor + (from != 0 ? 1U : 0U)) marks.push_back({to + index, mark.lanes, mark.before});
+    }
+    if (!marks.empty() && at.prefix != kNoBlock) mirror.add(View(at.prefix, 0, std::move(marks)));
+  }
+  return mirror;
+}
+
 std::optional<BlockId> View::first_from(BlockId block) const {
   return root_ ? first_leaf_from(*root_, block) : std::nullopt;
 }

@@ -42,6 +42,9 @@ class View {
 
   // Which of the stamp's lanes this view comes after.
   LaneMask covers(const Stamp& stamp) const { return root_ ? look_up(stamp) : 0; }
+  // What it knows of a range of agents, under other numbers. See stamp.h.
+  View mirrored(Agent from, Agent to) const;
+
   // The first block from `block` on of which anything is known.
   std::optional<BlockId> first_from(BlockId block) const;
 

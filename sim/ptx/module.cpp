@@ -15,8 +15,6 @@
 namespace simtcheck::sim::ptx {
 namespace {
 
-constexpr uint32_t kNewestTarget = 90;
-
 // Leaves a text with no byte-order mark, no trailing NULs and "\n" at each line's end.
 void normalise(std::string& text) {
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
@@ -56,12 +54,6 @@ class ModuleReader {
       const std::string_view word = scanner_.name();
       if (!word.starts_with("sm_") && !word.starts_with("compute_")) continue;
       std::from_chars(word.data() + word.find('_') + 1, word.data() + word.size(), module_.target);
-      if (module_.target > kNewestTarget) {
-        throw Refused(
-            fmt::format("the PTX is for {}, which is newer than the simulated sm_90. Compile it with "
-                        "-arch=sm_90 (CMake: CMAKE_CUDA_ARCHITECTURES=90), or write `.target sm_90`",
-                        word));
-      }
     } while (scanner_.accept(','));
     if (module_.target == 0) scanner_.fail(".target names no architecture, such as sm_90");
   }
@@ -152,7 +144,6 @@ class ModuleReader {
   }
 
   void read_tuning(Function& function) {
-    std::optional<std::array<uint32_t, 3>> cluster;
     while (scanner_.peek() == '.') {
       if (scanner_.accept_word(".maxntid")) {
         function.max_threads = read_dimensions();
@@ -163,14 +154,17 @@ class ModuleReader {
       } else if (scanner_.accept_word(".maxnreg")) {
         function.max_registers = read_count();
       } else if (scanner_.accept_word(".reqnctapercluster")) {
-        cluster = read_dimensions();
-      } else if (scanner_.accept_word(".explicitcluster") || scanner_.accept_word(".blocksareclusters")) {
+        function.required_cluster = read_dimensions();
+      } else if (scanner_.accept_word(".maxclusterrank")) {
+        function.max_cluster_blocks = read_count();
+      } else if (scanner_.accept_word(".explicitcluster")) {
         function.needs_cluster = true;
+      } else if (scanner_.accept_word(".blocksareclusters")) {
+        function.blocks_are_clusters = true;
       } else if (!skip_hint()) {
         break;
       }
     }
-    if (cluster) function.needs_cluster = *cluster != std::array<uint32_t, 3>{1, 1, 1};
   }
 
   // Directives that change nothing in what a function computes.
@@ -179,8 +173,7 @@ class ModuleReader {
       scanner_.skip_past(';');
     } else if (scanner_.at_word(".loc")) {
       scanner_.skip_line();
-    } else if (scanner_.accept_word(".maxclusterrank") || scanner_.accept_word(".abi_preserve") ||
-               scanner_.accept_word(".abi_preserve_control")) {
+    } else if (scanner_.accept_word(".abi_preserve") || scanner_.accept_word(".abi_preserve_control")) {
       read_count();
     } else {
       return scanner_.accept_word(".noreturn");

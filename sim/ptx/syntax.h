@@ -147,8 +147,11 @@ struct Function {
   std::optional<std::array<uint32_t, 3>> required_threads;  // .reqntid
   uint32_t min_blocks = 0;                                  // .minnctapersm
   uint32_t max_registers = 0;                               // .maxnreg
-  bool needs_cluster = false;
-  std::string_view body;  // Unparsed, braces included. Empty in a declaration.
+  std::optional<std::array<uint32_t, 3>> required_cluster;  // .reqnctapercluster
+  uint32_t max_cluster_blocks = 0;                          // .maxclusterrank
+  bool needs_cluster = false;                               // .explicitcluster
+  bool blocks_are_clusters = false;                         // The launch's grid counts clusters.
+  std::string_view body;                                    // Unparsed, braces included. Empty in a declaration.
   uint32_t body_line = 0;
 };
 

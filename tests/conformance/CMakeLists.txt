@@ -1,7 +1,8 @@
 add_library(conformance_forms STATIC forms.cpp kernel.cpp operands.cpp)
 target_link_libraries(conformance_forms PUBLIC fmt::fmt)
 
-add_executable(conformance main.cpp random_kernel.cpp recording.cpp run.cpp)
+add_executable(conformance main.cpp random_kernel.cpp recording.cpp run.cpp units/tensor_map.cpp units/texture.cpp
+                           units/unit.cpp units/warpgroup.cpp)
 target_link_libraries(conformance PRIVATE conformance_forms CUDA::cudart)
 set_source_files_properties(operands.cpp recording.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
@@ -24,8 +25,13 @@ foreach(simd IN ITEMS portable avx2 avx512)
       add_conformance_test(${name}-${simd}-unchecked ${suite} ${name} ${simd} --checks none --seed 2)
     endif()
   endforeach()
+  add_conformance_test(wgmma-${simd} wgmma wgmma ${simd})
   add_conformance_test(random-${simd} random:200 random ${simd})
   add_conformance_test(random-${simd}-unchecked random:100 random ${simd} --checks none --schedules 3 --seed 2)
+endforeach()
+foreach(unit IN ITEMS tensor-map texture)
+  add_conformance_test(${unit} ${unit} ${unit} portable)
+  add_conformance_test(${unit}-unchecked ${unit} ${unit} portable --checks none)
 endforeach()
 
 add_executable(launch_ptx support/launch.cpp)

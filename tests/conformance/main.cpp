@@ -2,12 +2,14 @@
 #include <fmt/format.h>
 
 #include <cstdio>
+#include <map>
 #include <stdexcept>
 
 #include "kernel.h"
 #include "random_kernel.h"
 #include "recording.h"
 #include "run.h"
+#include "units/unit.h"
 
 namespace conformance {
 namespace {
@@ -17,7 +19,8 @@ constexpr std::string_view kUsage =
        conformance dump SUITE [PART PARTS]     print every value
        conformance ptx SUITE [PART PARTS]      print the kernels
        conformance check SUITE RECORDING       compare with the output of record or dump
-SUITE is a .forms file, or random:N for the first N random kernels. PART counts from 0.)";
+SUITE is a .forms file, or random:N for the first N random kernels. PART counts from 0.
+It may also be wgmma, tensor-map or texture, but not with `ptx` or PART.)";
 
 Suite load(const std::string& name) {
   constexpr std::string_view kRandom = "random:";
@@ -37,28 +40,48 @@ void keep_part(std::vector<Form>& forms, size_t part, size_t parts) {
   forms = std::vector<Form>(boundary(part), boundary(part + 1));
 }
 
-int check(const Suite& suite, const Recording& recording) {
+using Listener = std::function<void(const Form&, const Results&)>;
+
+void run_named(const std::string& name, size_t part, size_t parts, const Listener& listener) {
+  const std::map<std::string, void (*)(const Report&)> units = {
+      {"wgmma", run_warpgroup_forms}, {"tensor-map", run_tensor_map_forms}, {"texture", run_texture_forms}};
+  if (const auto unit = units.find(name); unit != units.end()) {
+    return unit->second([&](const std::string& form, const Words& words) {
+      listener({.name = form, .settings = {.cases = static_cast<uint32_t>(words.size())}},
+               {words.begin(), words.end()});
+    });
+  }
+  Suite suite = load(name);
+  keep_part(suite.forms, part, parts);
+  run_suite(suite, listener);
+}
+
+int check(const std::string& suite, const Recording& recording) {
+  size_t forms = 0;
   size_t mismatches = 0;
-  run_suite(suite, [&](const Form& form, const Results& results) {
+  run_named(suite, 0, 1, [&](const Form& form, const Results& results) {
+    ++forms;
     const std::string report = recording.mismatch(form, results);
     if (report.empty()) return;
     fmt::print("mismatch: {}\n{}", form.name, report);
     ++mismatches;
   });
-  fmt::print("{} forms, {} mismatches\n", suite.forms.size(), mismatches);
-  return mismatches == 0 && !suite.forms.empty() ? 0 : 1;
+  fmt::print("{} forms, {} mismatches\n", forms, mismatches);
+  return mismatches == 0 && forms != 0 ? 0 : 1;
 }
 
 int run(const std::vector<std::string>& arguments) {
-  if (arguments.size() == 3 && arguments[0] == "check") return check(load(arguments[1]), Recording(arguments[2]));
+  if (arguments.size() == 3 && arguments[0] == "check") return check(arguments[1], Recording(arguments[2]));
   if (arguments.size() != 2 && arguments.size() != 4) throw std::runtime_error(std::string(kUsage));
   const std::string& command = arguments[0];
-  Suite suite = load(arguments[1]);
-  if (arguments.size() == 4) keep_part(suite.forms, std::stoul(arguments[2]), std::stoul(arguments[3]));
+  const size_t part = arguments.size() == 4 ? std::stoul(arguments[2]) : 0;
+  const size_t parts = arguments.size() == 4 ? std::stoul(arguments[3]) : 1;
   if (command == "ptx") {
+    Suite suite = load(arguments[1]);
+    keep_part(suite.forms, part, parts);
     fmt::print("{}", module_text(suite.declarations, suite.forms));
   } else if (command == "record" || command == "dump") {
-    run_suite(suite, [&](const Form& form, const Results& results) {
+    run_named(arguments[1], part, parts, [&](const Form& form, const Results& results) {
       fmt::print("{}\n", recorded_line(form, results, command == "dump"));
     });
   } else {

@@ -16,6 +16,7 @@ struct Device {
   uint32_t multiprocessors = 132;
   uint32_t max_resident_blocks = 0;  // Over the whole device. 0 leaves it to occupancy.
   LaunchOrder launch_order = LaunchOrder::forward;
+  uint32_t count = 1;  // How many such devices there are, up to 16.
 };
 
 struct Profile {

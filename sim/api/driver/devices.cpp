@@ -1,4 +1,4 @@
-// Starting the driver, and describing devices.
+// Starting the driver, describing devices, and naming errors.
 #include <algorithm>
 #include <cstdio>
 
@@ -9,51 +9,66 @@
 namespace simtcheck::sim::api::driver {
 namespace {
 
-CUresult cuInit(unsigned /*flags*/) { return CUDA_SUCCESS; }
+struct ErrorName {
+  int code;
+  const char* name;
+};
 
-CUresult cuDriverGetVersion(int* version) {
-  return serve_always(__func__, [&] { given(version) = driver_version(); });
+constexpr ErrorName kErrorNames[] = {
+#include "driver_errors.inc"
+};
+
+const char* name_of(CUresult error) {
+  notice(error, false);
+  const auto* found = std::ranges::find(kErrorNames, static_cast<int>(error), &ErrorName::code);
+  return found == std::end(kErrorNames) ? nullptr : found->name;
 }
 
-CUresult cuDeviceGetCount(int* count) {
-  return serve_always(__func__, [&] { given(count) = process().device_count(); });
+template <class T>
+CUresult answer(T* place, T value) {
+  if (place) *place = value;
+  return place && value ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
-CUresult cuDeviceGet(CUdevice* found, int ordinal) {
+}  // namespace
+
+SIMTCHECK_EXPORT CUresult cuInit(unsigned flags) {
+  return codes_of(caller().enter(__func__, Sticky::ignored, [&] { require(flags == 0); })).driver;
+}
+
+SIMTCHECK_EXPORT CUresult cuDriverGetVersion(int* version) { return answer(version, driver_version()); }
+SIMTCHECK_EXPORT CUresult cuGetErrorName(CUresult error, const char** name) { return answer(name, name_of(error)); }
+SIMTCHECK_EXPORT CUresult cuGetErrorString(CUresult error, const char** text) {
+  return answer(text, name_of(error) ? text_of(error).message : nullptr);
+}
+
+SIMTCHECK_EXPORT CUresult cuDeviceGet(CUdevice* found, int ordinal) {
   return serve_always(__func__, [&] { given(found) = device(ordinal).ordinal; });
 }
 
-CUresult cuDeviceGetName(char* name, int size, CUdevice ordinal) {
+SIMTCHECK_EXPORT CUresult cuDeviceGetName(char* name, int size, CUdevice ordinal) {
   return serve_always(__func__, [&] {
     require_device(ordinal);
     std::snprintf(&given(name), std::max(size, 0), "%s", host::h100::kName);
   });
 }
 
-CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute number, CUdevice ordinal) {
-  return serve_always(__func__, [&] { given(value) = attribute(device(ordinal), number); });
+SIMTCHECK_EXPORT CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice ordinal) {
+  return serve_always(__func__, [&] { std::ranges::copy(uuid_of(device(ordinal)), given(uuid).bytes); });
 }
 
-CUresult cuDeviceCanAccessPeer(int* can, CUdevice ordinal, CUdevice peer) {
+SIMTCHECK_EXPORT CUresult cuDeviceTotalMem_v2(size_t* bytes, CUdevice ordinal) {
   return serve_always(__func__, [&] {
     require_device(ordinal);
-    require_device(peer);
-    given(can) = 0;
+    given(bytes) = host::h100::kMemoryBytes;
   });
 }
 
-}  // namespace
-
-EntryPoints device_functions() {
-  return {
-      SIMTCHECK_ENTRY_POINT(cuInit),
-      SIMTCHECK_ENTRY_POINT(cuDriverGetVersion),
-      SIMTCHECK_ENTRY_POINT(cuDeviceGetCount),
-      SIMTCHECK_ENTRY_POINT(cuDeviceGet),
-      SIMTCHECK_ENTRY_POINT(cuDeviceGetName),
-      SIMTCHECK_ENTRY_POINT(cuDeviceGetAttribute),
-      SIMTCHECK_ENTRY_POINT(cuDeviceCanAccessPeer),
-  };
+SIMTCHECK_EXPORT CUresult cuDeviceComputeCapability(int* major, int* minor, CUdevice ordinal) {
+  return serve_always(__func__, [&] {
+    given(major) = attribute(device(ordinal), CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+    given(minor) = attribute(device(ordinal), CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  });
 }
 
 }  // namespace simtcheck::sim::api::driver

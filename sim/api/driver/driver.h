@@ -1,52 +1,32 @@
-// What every function of the driver API does around its body, and the lists that cuGetProcAddress looks in.
+// What every function of the driver API does around its body. Those that have the parameters of a function of the
+// runtime's are not written twice: see generate/shared_functions.txt.
 #pragma once
 
 #include <cuda.h>
 
-#include <string_view>
-#include <vector>
-
 #include "sim/api/conversions.h"
-#include "sim/api/entry.h"
 #include "sim/api/errors.h"
 
 namespace simtcheck::sim::api::driver {
 
-// The runtime's cudaGetLastError sees it too.
-inline CUresult finish(Error error) { return codes_of(remember(error)).driver; }
-
-// See host::Caller::enter. A report names queued work after the runtime's function that does the same.
+// See host::Caller::enter.
 template <class Body>
-CUresult serve(const char* function, const Body& body) {
-  return finish(caller().enter(function, Sticky::fails, body));
+CUresult serve(const char* function, const Body& body, Sticky sticky = Sticky::fails) {
+  const CalledAs called({.driver_name = function});
+  return codes_of(caller().enter(function, sticky, body)).driver;
 }
 
 // For the calls that still work after a fault.
 template <class Body>
 CUresult serve_always(const char* function, const Body& body) {
-  return finish(caller().enter(function, Sticky::ignored, body));
+  return serve(function, body, Sticky::ignored);
 }
 
-// These functions are handed out by address alone. The exported symbols of the same names refuse.
-struct EntryPoint {
-  std::string_view name;
-  void* function = nullptr;
-  int since = 0;  // The first CUDA version in which the name has this signature, if it had another before.
-};
-using EntryPoints = std::vector<EntryPoint>;
-
-template <class Signature>
-EntryPoint entry_point(std::string_view name, Signature* function, int since = 0) {
-  return {name, reinterpret_cast<void*>(function), since};
+// Null stands for the current one.
+inline host::Context& context_of(CUcontext handle) {
+  host::Context& found = handle ? find<host::Context>(handle) : context();
+  require(!found.is_destroyed, Error::context_destroyed);
+  return found;
 }
-
-// Does not compile unless our function has the signature that cuda.h gives its name.
-#define SIMTCHECK_ENTRY_POINT(name) entry_point<decltype(::name)>(#name, name)
-
-EntryPoints context_functions();
-EntryPoints device_functions();
-EntryPoints event_functions();
-EntryPoints memory_functions();
-EntryPoints stream_functions();
 
 }  // namespace simtcheck::sim::api::driver

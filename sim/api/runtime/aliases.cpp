@@ -1,9 +1,6 @@
 // The other names of the runtime's functions: those of one CUDA version, and those that nvcc calls when the default
 // stream is per thread.
-#include <boost/preprocessor/repetition/enum.hpp>
-#include <boost/preprocessor/repetition/enum_params.hpp>
-#include <tuple>
-
+#include "sim/api/forward.h"
 #include "sim/api/runtime/versioned.h"
 
 namespace simtcheck::sim::api::runtime {
@@ -12,25 +9,6 @@ extern "C" cudaError_t cudaStreamGetDevice(cudaStream_t, int*);
 extern "C" cudaError_t cudaLaunchHostFunc_v2(cudaStream_t, cudaHostFn_t, void*, unsigned);
 
 namespace {
-
-template <class... Parameters>
-std::tuple<Parameters...> parameters_of(cudaError_t (*)(Parameters...));
-
-// Tells the host layer, for the length of one call, by which name it was called.
-class CalledAs {
- public:
-  CalledAs(int version, bool per_thread) {
-    if (outermost_) caller_.dialect = {.per_thread_default = per_thread, .cuda_12 = version == 12};
-  }
-  CalledAs(const CalledAs&) = delete;
-  ~CalledAs() {
-    if (outermost_) caller_.dialect = {};
-  }
-
- private:
-  host::Caller& caller_ = caller();
-  bool outermost_ = !caller_.is_in_call();
-};
 
 // CUDA 12's signatures: a device where 13 has a location, no edge data, and the index of a failed copy.
 
@@ -79,11 +57,10 @@ cudaError_t add_node_12(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGrap
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 // Names are only ever pasted or quoted, since some are macros in CUDA 12's headers.
-#define PARAMETER(z, index, function) std::tuple_element_t<index, decltype(parameters_of(function))> a##index
-#define FORWARD(symbol, function, arity, version, per_thread)                      \
-  SIMTCHECK_EXPORT cudaError_t symbol(BOOST_PP_ENUM(arity, PARAMETER, function)) { \
-    const CalledAs called(version, per_thread);                                    \
-    return function(BOOST_PP_ENUM_PARAMS(arity, a));                               \
+#define FORWARD(symbol, function, arity, version, per_thread)                  \
+  SIMTCHECK_EXPORT cudaError_t symbol(SIMTCHECK_PARAMETERS(function, arity)) { \
+    const CalledAs called({per_thread, version == 12});                        \
+    return function(SIMTCHECK_ARGUMENTS(arity));                               \
   }
 #define BIND(symbol, name, function, arity, version, per_thread) \
   FORWARD(symbol, function, arity, version, per_thread)          \
@@ -168,6 +145,15 @@ PER_THREAD(cudaMemcpyFromSymbol, _ptds, 5)
 PER_THREAD(cudaMemset, _ptds, 3)
 PER_THREAD(cudaMemset2D, _ptds, 5)
 PER_THREAD(cudaMemset3D, _ptds, 3)
+PER_THREAD(cudaMemcpyToArray, _ptds, 6)
+PER_THREAD(cudaMemcpyFromArray, _ptds, 6)
+PER_THREAD(cudaMemcpy2DToArray, _ptds, 8)
+PER_THREAD(cudaMemcpy2DFromArray, _ptds, 8)
+PER_THREAD(cudaMemcpy2DArrayToArray, _ptds, 9)
+PER_THREAD(cudaMemcpyToArrayAsync, _ptsz, 7)
+PER_THREAD(cudaMemcpyFromArrayAsync, _ptsz, 7)
+PER_THREAD(cudaMemcpy2DToArrayAsync, _ptsz, 9)
+PER_THREAD(cudaMemcpy2DFromArrayAsync, _ptsz, 9)
 PER_THREAD(cudaMemcpyAsync, _ptsz, 5)
 PER_THREAD(cudaMemcpy2DAsync, _ptsz, 8)
 PER_THREAD(cudaMemcpy3DAsync, _ptsz, 2)

@@ -117,11 +117,11 @@ SIMTCHECK_EXPORT cudaError_t cudaMemcpyFromSymbolAsync(void* to, const void* sym
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGetSymbolAddress(void** pointer, const void* symbol) {
-  return serve(__func__, [&] { given(pointer) = pointer_to(process().registry.symbol(symbol).address); });
+  return serve(__func__, [&] { given(pointer) = pointer_to(process().registry.symbol(context(), symbol).address); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGetSymbolSize(size_t* size, const void* symbol) {
-  return serve(__func__, [&] { given(size) = process().registry.symbol(symbol).size; });
+  return serve(__func__, [&] { given(size) = process().registry.symbol(context(), symbol).size; });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaMemset(void* to, int value, size_t size) {

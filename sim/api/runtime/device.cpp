@@ -1,8 +1,9 @@
 // Choosing, describing, limiting and resetting devices.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <bit>
 #include <cstdio>
-#include <string_view>
 
 #include "sim/api/device_attributes.h"
 #include "sim/api/runtime/versioned.h"
@@ -12,6 +13,8 @@ namespace simtcheck::sim::api::runtime {
 namespace {
 
 namespace h100 = host::h100;
+
+std::string bus_id(int ordinal) { return fmt::format("0000:{:02X}:00.0", ordinal); }
 
 void set_flags(host::Context& of, unsigned flags) {
   require(flags <= cudaDeviceMask && std::popcount(flags & cudaDeviceScheduleMask) <= 1);
@@ -25,11 +28,14 @@ SIMTCHECK_EXPORT cudaError_t cudaGetDeviceCount(int* count) {
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGetDevice(int* ordinal) {
-  return serve_always(__func__, [&] { given(ordinal) = context().device.ordinal; });
+  return serve_always(__func__, [&] { given(ordinal) = caller().current() ? context().device.ordinal : 0; });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaSetDevice(int ordinal) {
-  return serve_always(__func__, [&] { caller().make_current(device(ordinal).primary); });
+  return serve_always(__func__, [&] {
+    caller().make_current(device(ordinal).primary);
+    context();
+  });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaInitDevice(int ordinal, unsigned device_flags, unsigned flags) {
@@ -75,14 +81,15 @@ SIMTCHECK_EXPORT cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr n
 SIMTCHECK_EXPORT cudaError_t cudaDeviceGetPCIBusId(char* text, int size, int ordinal) {
   return serve_always(__func__, [&] {
     require_device(ordinal);
-    require(size > 0 && std::snprintf(&given(text), size, "%s", h100::kBusId) < size);
+    require(size > 0 && std::snprintf(&given(text), size, "%s", bus_id(ordinal).c_str()) < size);
   });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaDeviceGetByPCIBusId(int* ordinal, const char* text) {
   return serve_always(__func__, [&] {
-    require(std::string_view(&given(text)) == h100::kBusId, Error::invalid_device);
-    given(ordinal) = 0;
+    int found = 0;
+    while (bus_id(device(found).ordinal) != &given(text)) ++found;
+    given(ordinal) = found;
   });
 }
 
@@ -124,22 +131,27 @@ SIMTCHECK_EXPORT cudaError_t cudaDeviceCanAccessPeer(int* can, int ordinal, int 
   return serve_always(__func__, [&] {
     require_device(ordinal);
     require_device(peer);
-    given(can) = 0;
+    given(can) = ordinal != peer ? 1 : 0;
   });
 }
 
-SIMTCHECK_EXPORT cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned) {
+SIMTCHECK_EXPORT cudaError_t cudaDeviceGetP2PAttribute(int* value, cudaDeviceP2PAttr attribute, int ordinal, int peer) {
+  return serve_always(__func__, [&] {
+    require(&device(ordinal) != &device(peer), Error::invalid_device);
+    given(value) =
+        attribute > cudaDevP2PAttrPerformanceRank && attribute <= cudaDevP2PAttrCudaArrayAccessSupported ? 1 : 0;
+  });
+}
+
+SIMTCHECK_EXPORT cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
   return serve(__func__, [&] {
-    require_device(peer);
-    return Error::peer_access_unsupported;
+    require(flags == 0);
+    context().set_peer(device(peer).primary, true);
   });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaDeviceDisablePeerAccess(int peer) {
-  return serve(__func__, [&] {
-    require_device(peer);
-    return Error::peer_access_not_enabled;
-  });
+  return serve(__func__, [&] { context().set_peer(device(peer).primary, false); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* config) {

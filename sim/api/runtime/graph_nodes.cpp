@@ -1,7 +1,10 @@
 // Adding nodes, and reading and changing their parameters.
+#include <fmt/format.h>
+
 #include <cstring>
 #include <span>
 
+#include "sim/api/driver_copies.h"
 #include "sim/api/runtime/parameters.h"
 #include "sim/api/runtime/versioned.h"
 #include "sim/host/allocations.h"
@@ -16,9 +19,15 @@ using host::Graph;
 using host::Node;
 using host::Work;
 
+// The driver's struct goes on with another way to name the kernel, and with its context.
 Work work_for(const cudaKernelNodeParams& kernel) {
-  if (kernel.extra) caller().refuse("kernel node arguments packed in `extra` are not supported: use `kernelParams`");
-  return kernel_work(kernel.func, kernel.gridDim, kernel.blockDim, kernel.sharedMemBytes, kernel.kernelParams);
+  const auto* longer =
+      caller().dialect.driver_name ? reinterpret_cast<const CUDA_KERNEL_NODE_PARAMS_v2*>(&kernel) : nullptr;
+  const bool by_kernel = longer && !kernel.func;
+  return host::kernel_work(caller(), by_kernel && longer->ctx ? find<host::Context>(longer->ctx) : context(),
+                           by_kernel ? longer->kern : kernel.func, dimensions_of(kernel.gridDim),
+                           dimensions_of(kernel.blockDim), kernel.sharedMemBytes,
+                           arguments_of(kernel.kernelParams, kernel.extra));
 }
 Work work_for(const cudaMemcpy3DParms& box) { return copy_work(box); }
 Work work_for(const cudaMemsetParams& area) {
@@ -33,7 +42,13 @@ Work record_of(cudaEvent_t event) { return host::RecordWork{find<Event>(event).h
 Work wait_on(cudaEvent_t event) { return host::WaitWork{find<Event>(event).handle()}; }
 
 Work allocation_for(cudaMemAllocNodeParams& request) {
-  host::AllocateWork work = host::allocate_for_graph(caller(), request.bytesize);
+  uint32_t granted = 0;
+  for (const cudaMemAccessDesc& grant : given(request.accessDescs, request.accessDescCount))
+    granted |= device(grant.location.id).bit();
+  const int ordinal = request.poolProps.location.id;
+  const bool is_current = caller().current() && context().device.ordinal == ordinal;
+  host::AllocateWork work =
+      host::allocate_for_graph(caller(), is_current ? context() : device(ordinal).primary, request.bytesize, granted);
   request.dptr = pointer_to(work.address);
   const auto bytes = std::as_bytes(std::span(&request, 1));
   work.as_given.assign(bytes.begin(), bytes.end());
@@ -59,7 +74,8 @@ Work work_for(cudaGraphNodeParams& any) {
     case cudaGraphNodeTypeKernel:
       return work_for(as_older<cudaKernelNodeParams>(any.kernel));
     case cudaGraphNodeTypeMemcpy:
-      return work_for(any.memcpy.copyParams);
+      if (!caller().dialect.driver_name) return work_for(any.memcpy.copyParams);
+      return api::copy_work(as_older<CUDA_MEMCPY_NODE_PARAMS>(any.memcpy).copyParams);
     case cudaGraphNodeTypeMemset:
       return work_for(as_older<cudaMemsetParams>(any.memset));
     case cudaGraphNodeTypeHost:
@@ -77,8 +93,18 @@ Work work_for(cudaGraphNodeParams& any) {
     case cudaGraphNodeTypeMemFree:
       return free_of(any.free.dptr);
     default:
-      caller().refuse("conditional and external semaphore graph nodes are not supported");
+      caller().refuse(fmt::format("graph nodes of type {} are not supported here", static_cast<int>(any.type)));
   }
+}
+
+Work conditional_for(cudaGraph_t graph, cudaConditionalNodeParams& request) {
+  using Type = host::ConditionalWork::Type;
+  static_assert(Type{cudaGraphCondTypeWhile} == Type::loop);
+  require(static_cast<int>(request.type) <= static_cast<int>(Type::cases));
+  host::ConditionalWork work =
+      find<Graph>(graph).conditional_work(request.handle, static_cast<Type>(request.type), request.size);
+  request.phGraph_out = reinterpret_cast<cudaGraph_t*>(work.lent_bodies->data());
+  return work;
 }
 
 void add(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count, Work work) {
@@ -120,9 +146,10 @@ SIMTCHECK_EXPORT cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, 
     auto& pointers = find<Node>(node).argument_pointers;
     pointers.clear();
     for (auto& argument : work.arguments) pointers.push_back(argument.data());
-    const auto& [grid, block, shared, cooperative, starts_early] = work.shape;
+    const auto& grid = work.shape.grid;
+    const auto& block = work.shape.block;
     given(kernel) = {const_cast<void*>(work.as_given), dim3(grid[0], grid[1], grid[2]),
-                     dim3(block[0], block[1], block[2]), shared, pointers.data()};
+                     dim3(block[0], block[1], block[2]), work.shape.dynamic_shared, pointers.data()};
   });
 }
 
@@ -339,7 +366,8 @@ SIMTCHECK_EXPORT cudaError_t cudaGraphMemFreeNodeGetParams(cudaGraphNode_t node,
 cudaError_t add_node(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
                      const cudaGraphEdgeData* edges, size_t count, cudaGraphNodeParams* any) {
   return serve("cudaGraphAddNode", [&] {
-    add(node, graph, after, count, work_for(given(any)));
+    const bool is_conditional = given(any).type == cudaGraphNodeTypeConditional;
+    add(node, graph, after, count, is_conditional ? conditional_for(graph, any->conditional) : work_for(*any));
     if (edges && count != 0) apply_edge(find<Node>(*node).work, *edges);
   });
 }

@@ -29,7 +29,9 @@ cudaGraphExec_t instantiate(cudaGraph_t graph, unsigned long long flags) {
 }
 
 cudaGraphNodeType type_of(const host::Work& work) {
-  if (std::holds_alternative<host::KernelWork>(work)) return cudaGraphNodeTypeKernel;
+  if (std::holds_alternative<host::KernelWork>(work) || std::holds_alternative<host::ComputeWork>(work))
+    return cudaGraphNodeTypeKernel;
+  if (std::holds_alternative<host::ConditionalWork>(work)) return cudaGraphNodeTypeConditional;
   if (std::holds_alternative<host::CopyWork>(work)) return cudaGraphNodeTypeMemcpy;
   if (std::holds_alternative<host::FillWork>(work)) return cudaGraphNodeTypeMemset;
   if (std::holds_alternative<host::HostWork>(work)) return cudaGraphNodeTypeHost;
@@ -202,6 +204,14 @@ SIMTCHECK_EXPORT cudaError_t cudaGraphNodeSetEnabled(cudaGraphExec_t exec, cudaG
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphNodeGetEnabled(cudaGraphExec_t exec, cudaGraphNode_t node, unsigned* enabled) {
   return serve(__func__, [&] { given(enabled) = find<GraphExec>(exec).switchable(handle_of(node)).enabled; });
+}
+
+SIMTCHECK_EXPORT cudaError_t cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle* handle, cudaGraph_t graph,
+                                                              unsigned value, unsigned flags) {
+  return serve(__func__, [&] {
+    require(handle && flags <= cudaGraphCondAssignDefault);
+    *handle = find<Graph>(graph).add_condition(caller(), flags != 0 ? std::optional(value) : std::nullopt);
+  });
 }
 
 }  // namespace simtcheck::sim::api::runtime

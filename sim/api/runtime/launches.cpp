@@ -4,7 +4,6 @@
 
 #include "sim/api/runtime/parameters.h"
 #include "sim/api/runtime/versioned.h"
-#include "sim/host/h100.h"
 
 namespace simtcheck::sim::api::runtime {
 namespace {
@@ -12,18 +11,9 @@ namespace {
 using host::Function;
 using host::KernelWork;
 
-Function& function_of(const void* handle) { return process().registry.function(handle); }
-
-void set_attribute(Function& function, cudaFuncAttribute attribute, int value) {
-  require(attribute >= cudaFuncAttributeMaxDynamicSharedMemorySize && attribute < cudaFuncAttributeMax);
-  if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize) {
-    function.set_dynamic_shared_limit(value);
-  } else if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) {
-    function.set_carveout(value);
-  } else if (attribute >= cudaFuncAttributeRequiredClusterWidth && attribute <= cudaFuncAttributeRequiredClusterDepth &&
-             value > 0) {
-    host::check_cluster(caller(), {static_cast<uint32_t>(value), 1, 1});
-  }
+ClusterQuery query_of(const cudaLaunchConfig_t& config) {
+  const auto [x, y, z] = config.blockDim;
+  return {given(config.attrs, config.numAttrs), static_cast<int>(x * y * z), config.dynamicSmemBytes};
 }
 
 }  // namespace
@@ -58,18 +48,9 @@ cudaError_t launch_cooperative(const void* function, dim3 grid, dim3 block, void
 
 cudaError_t launch_extended(const cudaLaunchConfig_t* config, const void* function, void** arguments) {
   return serve("cudaLaunchKernelExC", [&] {
-    require(config && (config->attrs || config->numAttrs == 0));
-    const std::span attributes(config->attrs, config->numAttrs);
-    host::launch(caller(), stream(config->stream), [&] {
-      KernelWork work = kernel_work(function, config->gridDim, config->blockDim, config->dynamicSmemBytes, arguments);
-      for (const cudaLaunchAttribute& attribute : attributes) apply_attribute(work, attribute.id, attribute.val);
-      return work;
+    launch_with(given(given(config).attrs, config->numAttrs), config->stream, [&] {
+      return kernel_work(function, config->gridDim, config->blockDim, config->dynamicSmemBytes, arguments);
     });
-    // These events may fire as late as the kernel's end. Both attributes begin with the event.
-    constexpr int kLaunchCompletionEvent = 12;
-    for (const cudaLaunchAttribute& attribute : attributes)
-      if (attribute.id == cudaLaunchAttributeProgrammaticEvent || attribute.id == kLaunchCompletionEvent)
-        stream(config->stream).record(caller(), handle_of(attribute.val.programmaticEvent.event));
   });
 }
 
@@ -77,33 +58,37 @@ SIMTCHECK_EXPORT cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attribute
   return serve(__func__, [&] {
     Function& function = function_of(handle);
     const KernelInfo& info = function.info();
-    given(attributes) = {
-        .sharedSizeBytes = info.static_shared,
-        .constSizeBytes = info.constant,
-        .localSizeBytes = info.local,
-        .maxThreadsPerBlock = static_cast<int>(function.max_threads()),
-        .numRegs = static_cast<int>(function.registers() != 0 ? function.registers() : host::h100::kRegistersPerThread),
-        .ptxVersion = static_cast<int>(info.target),
-        .binaryVersion = 90,
-        .maxDynamicSharedSizeBytes = static_cast<int>(function.dynamic_shared_limit()),
-        .preferredShmemCarveout = function.carveout};
+    const auto get = [&](int number) { return function_attribute(function, number); };
+    given(attributes) = {info.static_shared,
+                         info.constant,
+                         info.local,
+                         get(0),
+                         get(4),
+                         get(5),
+                         get(6),
+                         get(7),
+                         get(8),
+                         get(9),
+                         get(10),
+                         get(11),
+                         get(12),
+                         get(13),
+                         get(15),
+                         get(14)};
   });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaFuncSetAttribute(const void* handle, cudaFuncAttribute attribute, int value) {
-  return serve(__func__, [&] { set_attribute(function_of(handle), attribute, value); });
+  return serve(__func__, [&] { set_function_attribute(function_of(handle), attribute, value); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaKernelSetAttributeForDevice(cudaKernel_t kernel, cudaFuncAttribute attribute,
                                                              int value, int ordinal) {
-  return serve(__func__, [&] {
-    require_device(ordinal);
-    set_attribute(function_of(kernel), attribute, value);
-  });
+  return serve(__func__, [&] { set_on_device(kernel, attribute, value, ordinal); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaFuncSetCacheConfig(const void* handle, cudaFuncCache) {
-  return serve(__func__, [&] { function_of(handle); });
+  return serve(__func__, [&] { process().registry.function(handle); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaFuncSetSharedMemConfig(const void* handle, cudaSharedMemConfig) {
@@ -111,23 +96,25 @@ SIMTCHECK_EXPORT cudaError_t cudaFuncSetSharedMemConfig(const void* handle, cuda
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaFuncGetName(const char** name, const void* handle) {
-  return serve(__func__, [&] { given(name) = function_of(handle).name.c_str(); });
+  return serve(__func__, [&] { given(name) = process().registry.function(handle).name.c_str(); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaFuncGetParamCount(const void* handle, size_t* count) {
-  return serve(__func__, [&] { given(count) = function_of(handle).info().function->parameters.size(); });
+  return serve(__func__,
+               [&] { given(count) = process().registry.function(handle).info().function->parameters.size(); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaFuncGetParamInfo(const void* handle, size_t index, size_t* offset, size_t* size) {
   return serve(__func__, [&] {
-    const Function::Parameter parameter = function_of(handle).parameter(index);
+    const Function::Parameter parameter = process().registry.function(handle).parameter(index);
     given(offset) = parameter.offset;
     set_if_given(size, parameter.size);
   });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGetKernel(cudaKernel_t* kernel, const void* host_stub) {
-  return serve(__func__, [&] { given(kernel) = reinterpret_cast<cudaKernel_t>(&function_of(host_stub)); });
+  return serve(__func__,
+               [&] { given(kernel) = reinterpret_cast<cudaKernel_t>(&process().registry.function(host_stub)); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGetFuncBySymbol(cudaFunction_t* function, const void* host_stub) {
@@ -151,6 +138,16 @@ SIMTCHECK_EXPORT cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* s
     require(blocks > 0);  // This error comes before that of a bad handle.
     given(shared) = function_of(handle).dynamic_shared_for(blocks, threads);
   });
+}
+
+SIMTCHECK_EXPORT cudaError_t cudaOccupancyMaxActiveClusters(int* count, const void* handle,
+                                                            const cudaLaunchConfig_t* config) {
+  return serve(__func__, [&] { given(count) = active_clusters(function_of(handle), query_of(given(config))); });
+}
+
+SIMTCHECK_EXPORT cudaError_t cudaOccupancyMaxPotentialClusterSize(int* size, const void* handle,
+                                                                  const cudaLaunchConfig_t* config) {
+  return serve(__func__, [&] { given(size) = potential_cluster_size(function_of(handle), query_of(given(config))); });
 }
 
 }  // namespace simtcheck::sim::api::runtime

@@ -1,20 +1,17 @@
 // PTX and fat binaries that the program loads itself.
 #include "sim/api/runtime/runtime.h"
 
-#if CUDART_VERSION < 12080  // Programs may be newer than the toolkit that builds the simulator.
-using cudaLibrary_t = struct CUlib_st*;
-enum cudaJitOption : int;
-enum cudaLibraryOption : int;
-#endif
-
 namespace simtcheck::sim::api::runtime {
 namespace {
 
-void describe_variable(void** pointer, size_t* size, cudaLibrary_t library, const char* name, bool managed_only) {
-  require(pointer || size);
-  const auto variable = process().registry.library(library).variable(&given(name));
+void describe_variable(void** address, size_t* size, const void* library, const char* name, bool managed_only) {
+  require(address || size);
+  host::Registry& registry = process().registry;
+  host::Library& given_library = registry.library(library);
+  const auto variable =
+      (managed_only ? given_library : registry.copy_for(context(), given_library)).variable(&given(name));
   require(variable && (!managed_only || variable->type == MemoryType::managed), Error::name_not_found);
-  set_if_given(pointer, pointer_to(variable->address));
+  set_if_given(address, pointer_to(variable->address));
   set_if_given(size, variable->size);
 }
 
@@ -25,7 +22,7 @@ SIMTCHECK_EXPORT cudaError_t cudaLibraryLoadData(cudaLibrary_t* library, const v
                                                  unsigned, cudaLibraryOption*, void**, unsigned) {
   return serve(__func__, [&] {
     require(library && image);
-    *library = reinterpret_cast<cudaLibrary_t>(&process().registry.add_image(image));
+    *library = reinterpret_cast<cudaLibrary_t>(&process().registry.add(process().registry.read_image(image)));
   });
 }
 
@@ -33,7 +30,7 @@ SIMTCHECK_EXPORT cudaError_t cudaLibraryLoadFromFile(cudaLibrary_t* library, con
                                                      unsigned, cudaLibraryOption*, void**, unsigned) {
   return serve(__func__, [&] {
     require(library && path);
-    *library = reinterpret_cast<cudaLibrary_t>(&process().registry.add_file(path));
+    *library = reinterpret_cast<cudaLibrary_t>(&process().registry.add(process().registry.read_file(path)));
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "sim/host/arrays.h"
 #include "sim/host/copies.h"
 
 namespace simtcheck::sim::api::runtime {
@@ -9,16 +10,8 @@ namespace {
 
 using host::Direction;
 
-Direction direction_of(cudaMemcpyKind kind) {
-  static_assert(Direction{cudaMemcpyHostToDevice} == Direction::host_to_device &&
-                Direction{cudaMemcpyDeviceToHost} == Direction::device_to_host &&
-                Direction{cudaMemcpyDefault} == Direction::inferred);
-  require(kind >= cudaMemcpyHostToHost && kind <= cudaMemcpyDefault, Error::invalid_direction);
-  return static_cast<Direction>(kind);
-}
-
 void* symbol_part(const void* symbol, size_t size, size_t offset) {
-  return pointer_to(host::part_of(process().registry.symbol(symbol), offset, size));
+  return pointer_to(host::part_of(process().registry.symbol(context(), symbol), offset, size));
 }
 
 cudaPitchedPtr memory_of(const host::Place& place) {
@@ -29,19 +22,17 @@ cudaPos corner_of(const host::Place& place) { return {place.corner[0], place.cor
 
 }  // namespace
 
-host::KernelWork kernel_work(const void* function, dim3 grid, dim3 block, size_t shared, void** arguments) {
-  return host::kernel_work(caller(), function, dimensions_of(grid), dimensions_of(block), shared, arguments);
+Direction direction_of(cudaMemcpyKind kind) {
+  static_assert(Direction{cudaMemcpyHostToDevice} == Direction::host_to_device &&
+                Direction{cudaMemcpyDeviceToHost} == Direction::device_to_host &&
+                Direction{cudaMemcpyDefault} == Direction::inferred);
+  require(kind >= cudaMemcpyHostToHost && kind <= cudaMemcpyDefault, Error::invalid_direction);
+  return static_cast<Direction>(kind);
 }
 
-// Priorities and cache hints change only when a kernel runs, and the schedule tries every order anyway.
-void apply_attribute(host::KernelWork& work, cudaLaunchAttributeID id, const cudaLaunchAttributeValue& value) {
-  constexpr int kNewestAttribute = 32;
-  require(id >= 0 && id <= kNewestAttribute);
-  if (id == cudaLaunchAttributeCooperative) host::set_cooperative(process(), work, value.cooperative != 0);
-  if (id == cudaLaunchAttributeProgrammaticStreamSerialization)
-    work.shape.starts_early = value.programmaticStreamSerializationAllowed != 0;
-  if (id == cudaLaunchAttributeClusterDimension)
-    host::check_cluster(caller(), {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z});
+host::KernelWork kernel_work(const void* function, dim3 grid, dim3 block, size_t shared, void** arguments) {
+  return host::kernel_work(caller(), context(), function, dimensions_of(grid), dimensions_of(block), shared,
+                           {arguments});
 }
 
 void apply_edge(host::Work& work, const cudaGraphEdgeData& edge) {
@@ -62,9 +53,18 @@ void store_attribute(host::LaunchAttributes& attributes, cudaLaunchAttributeID i
 
 host::CopyWork copy_work(const cudaMemcpy3DParms& box) {
   const Direction direction = direction_of(box.kind);
-  require(!box.srcArray && !box.dstArray, Error::invalid_handle);
-  return host::copy_work(process(), {place_of(box.dstPtr, box.dstPos), place_of(box.srcPtr, box.srcPos),
-                                     extent_of(box.extent), direction});
+  host::Extent extent = extent_of(box.extent);
+  // With an array on either side, the width counts its texels. So does that side's own position.
+  if (cudaArray_t array = box.srcArray ? box.srcArray : box.dstArray)
+    extent.width *= find<host::Array>(array).shape.format.size();
+  const auto side = [&](cudaArray_t array, const cudaPitchedPtr& memory, const cudaPos& corner) {
+    if (!array) return place_of(memory, corner);
+    require(memory.ptr == nullptr);
+    const auto& found = find<host::Array>(array);
+    return found.place({corner.x * found.shape.format.size(), corner.y, corner.z}, extent);
+  };
+  return host::copy_work(process(), {side(box.dstArray, box.dstPtr, box.dstPos),
+                                     side(box.srcArray, box.srcPtr, box.srcPos), extent, direction});
 }
 
 host::CopyWork copy_work(void* to, const void* from, size_t size, cudaMemcpyKind kind) {

@@ -1,8 +1,8 @@
 // The runtime's descriptions of work, turned into the host layer's and back. They serve streams and graph nodes alike.
 #pragma once
 
+#include "sim/api/kernels.h"
 #include "sim/api/runtime/runtime.h"
-#include "sim/host/launches.h"
 
 namespace simtcheck::sim::api::runtime {
 
@@ -14,7 +14,6 @@ inline host::Place place_of(const cudaPitchedPtr& memory, const cudaPos& corner 
 }
 
 host::KernelWork kernel_work(const void* function, dim3 grid, dim3 block, size_t shared, void** arguments);
-void apply_attribute(host::KernelWork& work, cudaLaunchAttributeID id, const cudaLaunchAttributeValue& value);
 
 // `work` is that of the node which the edge leads to.
 void apply_edge(host::Work& work, const cudaGraphEdgeData& edge);
@@ -24,6 +23,7 @@ cudaLaunchAttributeValue stored_attribute(const host::LaunchAttributes& attribut
 void store_attribute(host::LaunchAttributes& attributes, cudaLaunchAttributeID id,
                      const cudaLaunchAttributeValue& value);
 
+host::Direction direction_of(cudaMemcpyKind kind);
 host::CopyWork copy_work(const cudaMemcpy3DParms& box);
 host::CopyWork copy_work(void* to, const void* from, size_t size, cudaMemcpyKind kind);
 host::CopyWork copy_to_symbol(const void* symbol, const void* from, size_t size, size_t offset, cudaMemcpyKind kind);

@@ -98,17 +98,21 @@ SIMTCHECK_EXPORT cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t keep) 
 
 SIMTCHECK_EXPORT cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc* grants, size_t count) {
   return serve(__func__, [&] {
-    find<Pool>(pool);
-    for (const cudaMemAccessDesc& grant : given(grants, count)) require_device(grant.location.id);
+    uint32_t& granted = find<Pool>(pool).granted;
+    for (const cudaMemAccessDesc& grant : given(grants, count)) {
+      const uint32_t bit = device(grant.location.id).bit();
+      granted = grant.flags != cudaMemAccessFlagsProtNone ? granted | bit : granted & ~bit;
+    }
+    host::update_viewers(process());
   });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaMemPoolGetAccess(cudaMemAccessFlags* flags, cudaMemPool_t pool,
                                                   cudaMemLocation* location) {
   return serve(__func__, [&] {
-    find<Pool>(pool);
-    require_device(given(location).id);
-    given(flags) = cudaMemAccessFlagsProtReadWrite;
+    const Pool& asked = find<Pool>(pool);
+    const bool may = ((asked.granted | asked.context.device.bit()) & device(given(location).id).bit()) != 0;
+    given(flags) = may ? cudaMemAccessFlagsProtReadWrite : cudaMemAccessFlagsProtNone;
   });
 }
 

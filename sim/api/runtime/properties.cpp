@@ -1,4 +1,5 @@
 // cudaDeviceProp, which CUDA 12 and 13 lay out differently.
+#include <bit>
 #include <cstring>
 #include <string_view>
 
@@ -42,7 +43,8 @@ constexpr size_t kPropertiesSize13 = 1008;
 
 void fill_properties(void* properties, bool cuda_12, const host::Device& described) {
   auto* bytes = static_cast<char*>(properties);
-  cudaDeviceProp head{.uuid = {"simtcheck"}, .totalGlobalMem = host::h100::kMemoryBytes};
+  cudaDeviceProp head{.uuid = std::bit_cast<cudaUUID_t>(uuid_of(described)),
+                      .totalGlobalMem = host::h100::kMemoryBytes};
   std::string_view(host::h100::kName).copy(head.name, sizeof head.name);
   size_t offset = offsetof(cudaDeviceProp, sharedMemPerBlock);  // The layouts agree this far.
   std::memset(bytes, 0, cuda_12 ? kPropertiesSize12 : kPropertiesSize13);

@@ -27,7 +27,7 @@ enum class Use : uint8_t {
   idle_read,     // A plain load of which some bytes cannot change the result.
   strong_write,  // Morally strong with every thread that can reach the memory. Updates are writes.
   strong_read,
-  narrow_write,  // Block scope, on global memory.
+  narrow_write,  // Its scope leaves out some threads that can reach the memory.
   narrow_read,
   volatile_write,
   volatile_read,  // One that may be of data, and not of a signal.

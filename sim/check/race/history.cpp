@@ -12,7 +12,7 @@ constexpr uint64_t kLogBytesForEachByte = 4;
 }  // namespace
 
 History::History(const Timeline& timeline, const Region& region)
-    : timeline_(timeline), region_(region), shared_(region.space == ptx::Space::shared) {}
+    : timeline_(timeline), region_(region), shared_(region.space == ptx::Space::shared && !region.outlasts_barriers) {}
 
 void History::welcome(const BlockOrder& block, uint64_t visitor) {
   if (shared_) {

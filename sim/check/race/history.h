@@ -29,6 +29,9 @@ class History final : public Attachment {
   }
   void enter(const Operation& operation);
 
+  // True for the shared memory of most kernels, whose history ends at each block barrier.
+  bool is_brief() const { return shared_; }
+
   // The uses that whoever entered last does not plainly come after.
   Uses live() const { return live_; }
   bool has_unordered_copies() const { return has_unordered_copies_; }

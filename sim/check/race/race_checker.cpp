@@ -7,10 +7,16 @@ namespace {
 
 using order::span_of;
 
-Use use_of(const Site& site, bool shared) {
+Scope scope_of(const Region& region, const BlockOrder& block) {
+  if (region.space == ptx::Space::shared) return region.spans_blocks ? Scope::cluster : Scope::block;
+  return block.launch().info.among_devices ? Scope::system : Scope::device;
+}
+
+Use use_of(const Site& site, const Region& region, const BlockOrder& block) {
+  const bool shared = region.space == ptx::Space::shared;
   const bool reads = site.effect == Effect::read;
   if (site.order == Order::plain) return !reads ? Use::write : site.idle_bytes != 0 ? Use::idle_read : Use::read;
-  if (!shared && site.scope == Scope::block) return reads ? Use::narrow_read : Use::narrow_write;
+  if (site.scope < scope_of(region, block)) return reads ? Use::narrow_read : Use::narrow_write;
   // In shared memory, lanes that branch on each other's values still assume lockstep.
   const bool is_signal = site.polls || (site.steers && !shared);
   if (site.is_volatile && !is_signal) return reads ? Use::volatile_read : Use::volatile_write;
@@ -37,6 +43,7 @@ Access with_lanes(Access access, LaneMask lanes) {
 void check_run(const Scene& scene, const BlockOrder& block, const Access& run, LaneMask changing) {
   if (scene.history.has_unordered_copies()) search_copies(scene, block, run);
   if (run.site->non_coherent) search_own_writes(scene, block, run);
+  if (run.site->proxy != Proxy::generic) search_unfenced_writes(scene, block, run);
   search_shadow(scene, block, run, changing);
   scene.history.add(run, block);
 }
@@ -47,7 +54,7 @@ void check(const Scene& scene, const BlockOrder& block, const WarpAccess& access
   const bool values_matter =
       whole.use == Use::write || (among(whole.use, kWrites) && ((history.live() | bit(whole.use)) & kMayBeEqual) != 0);
   const LaneMask changing = values_matter ? changing_lanes(access) : 0;
-  if (access.region->space == ptx::Space::shared) {
+  if (history.is_brief()) {
     if (history.try_to_log(whole, access.address, changing, block)) return;
   } else if (!history.has_rivals(whole.use) && !history.has_unordered_copies()) {
     return for_each_run_of(access, whole, [&](const Access& run) { history.log(run); });
@@ -87,11 +94,10 @@ void RaceChecker::on(const RangeAccess& access) {
 void RaceChecker::on(const WarpAccess& access) {
   if (!access.region->has_several_users() || !access.threads.block->launch->checked) return;
   const Site& site = *access.site;
-  const bool shared = access.region->space == ptx::Space::shared;
   const BlockOrder& block = BlockOrder::of(*access.threads.block);
   const Scene scene = scene_of(*access.region);
   scene.history.enter(block);
-  Access whole{access.stamp, use_of(site, shared), site.size, &site};
+  Access whole{access.stamp, use_of(site, *access.region, block), site.size, &site};
   for (int lane : EachLane{scene.history.clashes.empty() ? 0 : whole.lanes}) {
     const Span bytes = span_of(access.address[lane] - access.region->address, site.size);
     scene.history.clashes.on_access(bytes, site, {access.threads.block, access.threads.warp, lane_bit(lane)},
@@ -106,13 +112,13 @@ void RaceChecker::on(const WarpAccess& access) {
 }
 
 void RaceChecker::on(const BulkAccess& bulk) {
-  constexpr uint64_t kPiece = 240;  // The largest multiple of a bulk copy's alignment that an Access can hold.
-  if (!bulk.thread.block->launch->checked) return;
+  constexpr uint64_t kPiece = 128;  // A line of the shadow.
+  if (!bulk.region->has_several_users() || !bulk.thread.block->launch->checked) return;
   const BlockOrder& block = BlockOrder::of(*bulk.thread.block);
   const Scene scene = scene_of(*bulk.region);
   scene.history.enter(block);
   scene.history.clashes.on_access(span_of(bulk.offset, bulk.size), *bulk.site, bulk.thread, scene.region, reporter_);
-  Access piece{bulk.stamp, use_of(*bulk.site, bulk.region->space == ptx::Space::shared), 0, bulk.site};
+  Access piece{bulk.stamp, use_of(*bulk.site, *bulk.region, block), 0, bulk.site};
   for (uint64_t done = 0; done < bulk.size; done += kPiece) {
     piece.base = static_cast<int64_t>(bulk.offset + done);
     piece.size = static_cast<uint8_t>(std::min(kPiece, bulk.size - done));

@@ -13,6 +13,23 @@ namespace {
 bool frees(const Party& party) { return party.access == nullptr && party.effect == RangeEffect::free; }
 bool is_strong(const Party& party) { return party.access != nullptr && !among(party.access->use, kPlain); }
 
+std::string_view name_of(Scope scope) {
+  constexpr std::string_view kNames[] = {"block", "cluster", "device", "system"};
+  return kNames[static_cast<int>(scope)];
+}
+
+std::string_view fence_for(Scope scope) {
+  return scope == Scope::system   ? "__threadfence_system()"
+         : scope == Scope::device ? "__threadfence()"
+                                  : "fence.acq_rel.cluster";
+}
+
+// Of two threads.
+Scope scope_between(const Race& race) {
+  return order::common_scope(*race.earlier.operation, race.earlier.access->block, *race.later.operation,
+                             race.later.access->block);
+}
+
 // "read", "write", "update" or "free"
 std::string noun(const Party& party) {
   if (frees(party)) return "free";
@@ -24,12 +41,15 @@ std::string noun(const Party& party) {
 std::string action(const Party& party) {
   if (party.access == nullptr) return noun(party);
   const Site& site = *party.access->site;
-  const char* manner = party.access->is_copy()             ? "async "
-                       : site.is_volatile                  ? "volatile "
-                       : site.non_coherent                 ? "non-coherent "
-                       : among(party.access->use, kNarrow) ? "block-scope atomic "
-                       : site.order != Order::plain        ? "atomic "
-                                                           : "";
+  if (among(party.access->use, kNarrow) && !party.access->is_copy())
+    return fmt::format("{}-scope atomic {}", name_of(site.scope), noun(party));
+  const char* manner = site.by_warpgroup              ? "wgmma "
+                       : party.access->is_copy()      ? "async "
+                       : site.proxy != Proxy::generic ? "tensor map "
+                       : site.is_volatile             ? "volatile "
+                       : site.non_coherent            ? "non-coherent "
+                       : site.order != Order::plain   ? "atomic "
+                                                      : "";
   return manner + noun(party);
 }
 
@@ -59,40 +79,85 @@ bool is_pending(const Race& race, BlockOrder::Kind kind) {
   return (lanes & lane_bit(race.earlier.lane)) != 0;
 }
 
+bool is_pending_from_afar(const Race& race) {
+  return is_pending(race, BlockOrder::pending_cluster) || is_pending(race, BlockOrder::pending_device) ||
+         is_pending(race, BlockOrder::pending_system);
+}
+
 std::string advise_on_acquire(const Race& race) {
+  const Scope needed = scope_between(race);
   const Site* load = race.block->last_signal.load;
   const Site* fence = race.block->last_fence;
-  std::string advice = fmt::format("missing: an acquire before {}, at device scope. A release follows {}, but ",
-                                   the_later(race), the_earlier(race));
-  if (fence != nullptr && fence->scope == Scope::block) {
-    return advice + fmt::format("the fence at {} has block scope. Make it __threadfence().", position(fence->source));
+  const std::string advice = fmt::format("missing: an acquire before {}, at {} scope. A release follows {}, but ",
+                                         the_later(race), name_of(needed), the_earlier(race));
+  if (fence != nullptr && fence->scope < needed) {
+    return advice + fmt::format("the fence at {} has {} scope. Make it {}.", position(fence->source),
+                                name_of(fence->scope), fence_for(needed));
   }
-  return advice +
-         fmt::format("the atomic{} that reads it is relaxed. Make it an acquire, or put __threadfence() after it.",
-                     load != nullptr ? " at " + position(load->source) : "");
+  if (load == nullptr && needed == Scope::cluster)
+    return advice + "the wait on the mbarrier is relaxed or has block scope. Give it .acquire.cluster.";
+  return advice + fmt::format("the atomic{} that reads it is relaxed. Make it an acquire, or put {} after it.",
+                              load != nullptr ? " at " + position(load->source) : "", fence_for(needed));
 }
 
 std::string advise_across_blocks(const Race& race) {
-  if (is_pending(race, BlockOrder::pending_device)) return advise_on_acquire(race);
+  if (is_pending_from_afar(race)) return advise_on_acquire(race);
+  const Scope needed = scope_between(race);
   const order::Signal& signal = race.block->last_signal;
-  const std::string advice = fmt::format("missing: a release after {} and an acquire before {}, at device scope. ",
-                                         the_earlier(race), the_later(race));
+  const std::string advice = fmt::format("missing: a release after {} and an acquire before {}, at {} scope. ",
+                                         the_earlier(race), the_later(race), name_of(needed));
+  if (signal.store == nullptr && needed == Scope::cluster) {
+    return advice + (is_pending(race, BlockOrder::heard)
+                         ? "The arrival between them is relaxed or has block scope. Arrive with .release.cluster, and "
+                           "wait with .acquire.cluster."
+                         : "A block barrier does not order different blocks. Use cluster.sync(), or an mbarrier.");
+  }
   if (signal.load == nullptr) {
     return advice + "A block barrier does not order different blocks. Use atomics, a grid barrier or a second launch.";
   }
   const std::string load = position(signal.load->source);
-  if (signal.load->scope == Scope::block) return advice + fmt::format("The atomic at {} has block scope.", load);
+  if (signal.load->scope < needed)
+    return advice + fmt::format("The atomic at {} has {} scope.", load, name_of(signal.load->scope));
   if (signal.store == nullptr) {
     return advice + fmt::format("The later block ran the atomic at {}, but read no release there.", load);
   }
   const std::string store = position(signal.store->source);
-  if (signal.released_to_block_only) {
-    return advice + fmt::format("The signal at {}, or the fence before it, has block scope.", store);
+  if (signal.released_to < needed) {
+    return advice +
+           fmt::format("The signal at {}, or the fence before it, has {} scope.", store, name_of(signal.released_to));
   }
   return advice + fmt::format(
                       "The atomic at {} read the signal from {}, which does not release {}. It must be a release, or "
-                      "follow a __threadfence(), and that must come after {}: in its thread, or across a barrier.",
-                      load, store, the_earlier(race), the_earlier(race));
+                      "follow a {}, and that must come after {}: in its thread, or across a barrier.",
+                      load, store, the_earlier(race), fence_for(needed), the_earlier(race));
+}
+
+std::string advise_on_wait(const Access& earlier) {
+  if (earlier.agent >= kMbarrierAgents) {
+    return "missing: a wait on the copy's mbarrier, for the phase that the copy belongs to. The parity of a wait flips "
+           "each time that this one mbarrier completes, and expect_tx must count the copy's bytes in that phase.";
+  }
+  const std::string then = " by the thread that issued it, before the barrier or arrival that lets others in.";
+  if (earlier.agent >= kProductAgents) return "missing: wgmma.commit_group and then wgmma.wait_group" + then;
+  if (earlier.agent >= kBulkReaders)
+    return "missing: cp.async.bulk.commit_group and then cp.async.bulk.wait_group.read" + then;
+  if (earlier.agent >= kBulkAgents) {
+    return "missing: cp.async.bulk.commit_group and then cp.async.bulk.wait_group" + then +
+           " With .read it waits only until the source has been read.";
+  }
+  return "missing: a wait for the async copy, which may still be in flight. Its own thread must wait for its group "
+         "before the barrier that lets others in, or each thread must wait on its mbarrier.";
+}
+
+std::string advise_on_proxy(const Race& race) {
+  if (race.later.access->site->proxy == Proxy::tensor_map) {
+    return "missing: fence.proxy.tensormap::generic.release after the tensor map is written, or "
+           "tensormap.cp_fenceproxy to write it, and then fence.proxy.tensormap::generic.acquire before it is used.";
+  }
+  return fmt::format(
+      "missing: fence.proxy.async{} between them. TMA and wgmma take another way to memory than ordinary stores, and a "
+      "barrier does not order the two. Put the fence after the store, in the thread that made it.",
+      race.region.space == ptx::Space::shared ? ".shared::cta" : ".global");
 }
 
 // The block may have meant a lock or a flag to order them.
@@ -107,10 +172,6 @@ std::string advise_on_atomic(const Race& race) {
 std::string advise_within_block(const Race& race) {
   const Access& earlier = *race.earlier.access;
   const Access& later = *race.later.access;
-  if (earlier.is_copy()) {
-    return "missing: a wait for the async copy, which may still be in flight. Its own thread must wait for its group "
-           "before the barrier that lets others in, or each thread must wait on its mbarrier.";
-  }
   if (is_pending(race, BlockOrder::pending_block)) {
     return fmt::format(
         "missing: an acquire before {}. A release follows {}, but the atomic that reads it is relaxed. Make it an "
@@ -152,8 +213,10 @@ std::string advise_between_launches(const Race& race) {
     return "missing: cudaGridDependencySynchronize() before the later kernel's access. A programmatic dependent launch "
            "may overlap the kernel before it until that call, which must come first in each thread that needs it.";
   }
-  if (race.block != nullptr && race.earlier.access != nullptr && is_pending(race, BlockOrder::pending_device)) {
-    return advise_on_acquire(race);
+  if (race.block != nullptr && race.earlier.access != nullptr) {
+    if (is_pending_from_afar(race)) return advise_on_acquire(race);
+    if (scope_between(race) == Scope::system && race.block->last_signal.store != nullptr)
+      return advise_across_blocks(race);
   }
   std::string advice =
       "missing: an order between their streams. Put both on one stream, or record an event after the one that "
@@ -169,6 +232,7 @@ std::string advise_between_launches(const Race& race) {
 
 std::string advise(const Race& race) {
   if (is_note(race.verdict)) return advise_on_note(race);
+  if (race.verdict == Verdict::unfenced) return advise_on_proxy(race);
   if (race.verdict == Verdict::read_only) {
     return "missing: an ordinary load. This one goes through the read-only cache, as __ldg() and const __restrict__ "
            "pointers do, and that cache may keep a value from before the launch's own store.";
@@ -178,9 +242,12 @@ std::string advise(const Race& race) {
            "steps, and the other thread's write can fall between them and be lost.";
   }
   if (is_strong(race.earlier) && is_strong(race.later) && race.verdict == Verdict::race) {
-    return "missing: device scope on both atomics. One of block scope is not atomic with respect to other blocks.";
+    const Scope narrow = std::min(race.earlier.access->site->scope, race.later.access->site->scope);
+    return fmt::format("missing: {0} scope on both atomics. One of {1} scope is not atomic with respect to other {1}s.",
+                       name_of(scope_between(race)), name_of(narrow));
   }
   if (race.earlier.operation != race.later.operation) return advise_between_launches(race);
+  if (race.earlier.access->is_copy()) return advise_on_wait(*race.earlier.access);
   const bool one_block = race.earlier.access->block == race.later.access->block;
   return one_block ? advise_within_block(race) : advise_across_blocks(race);
 }

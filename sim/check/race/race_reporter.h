@@ -16,6 +16,7 @@ enum class Verdict : uint8_t {
   lost_update,  // A volatile load and then a store, against another thread's write.
   handed_over,  // Volatile data behind a flag that lacks its fences.
   read_only,    // ld.global.nc of what the launch has written.
+  unfenced,     // An ordinary write, and then an access in another proxy with no fence between.
   // The rest are notes.
   equal_stores,
   idle_read,

@@ -60,11 +60,19 @@ class ShadowSearch {
       unordered &= ~block_.before_warp(now_.warp(), old);
       if (unordered == 0) continue;
       harmless = false;
+      if (is_finished_read(old, unordered)) continue;
       if (!judge_lanes(old, unordered, bytes)) continue;
       races += old.use == Use::quiet_write || old.use == Use::idle_read ? kMostRacesOnOneWalk / 2 : 1;
     }
     if (passed && length >= kLongWalk) shadow_.mark_passed(head, now_.block);
     if (harmless) harmless_ = head;
+  }
+
+  // A peer's arrival at block scope releases nothing to this block, but comes after the peer's reads of shared memory
+  // have their values. Every pipeline with multicast frees its stages so.
+  bool is_finished_read(const Access& old, LaneMask lanes) const {
+    if (!scene_.region.spans_blocks || among(old.use, kWrites)) return false;
+    return (lanes & ~block_.views(BlockOrder::heard).covers(now_.warp(), first_lane(now_.lanes), old)) == 0;
   }
 
   bool conflicts(const Access& old) const {
@@ -79,7 +87,9 @@ class ShadowSearch {
   }
 
   bool is_too_narrow(const Access& old) const {
-    return ((bit(old.use) | bit(now_.use)) & kNarrow) != 0 && old.block != now_.block;
+    if (((bit(old.use) | bit(now_.use)) & kNarrow) == 0 || old.block == now_.block) return false;
+    return std::min(old.site->scope, now_.site->scope) <
+           order::common_scope(scene_.timeline.launch_of(old.block), old.block, block_.launch(), now_.block);
   }
 
   bool is_same_warp(const Access& old) const { return old.block == now_.block && old.agent == now_.agent; }
@@ -255,6 +265,36 @@ void search_own_writes(const Scene& scene, const BlockOrder& block, const Access
   };
   for (const int chain : EachLane{chains_of(writes)})
     run.for_each_span([&](Span bytes) { shadow.heads(static_cast<Chain>(chain)).read(bytes, judge); });
+}
+
+void search_unfenced_writes(const Scene& scene, const BlockOrder& block, const Access& run) {
+  const Uses writes = scene.history.live() & kWrites;
+  if (writes == 0) return;
+  const Shadow& shadow = scene.history.shadow_for(Use::read);
+  const Agent mirror = run.site->proxy == Proxy::tensor_map       ? kAcquiredMapMirror
+                       : scene.region.space == ptx::Space::shared ? kSharedMirror
+                                                                  : kGlobalMirror;
+  const int lane = first_lane(run.lanes);
+  const auto judge = [&](NodeId head, Span bytes) {
+    for (NodeId id = head; id != 0 && shadow[id].newest >= block.launch().horizon; id = shadow[id].next) {
+      const Access& old = shadow[id].access;
+      if (old.agent >= kMirroredFloor) continue;
+      LaneMask lanes = old.lanes & ~block.before_fence(run.warp(), lane, old, mirror);
+      if (lanes == 0) continue;
+      // One that is not ordered at all is an ordinary race.
+      lanes &= old.lanes_touching(bytes) & (block.before_block(old) | block.before_warp(run.warp(), old) |
+                                            block.before_lane(run.warp(), lane, old));
+      if (lanes == 0) continue;
+      scene.reporter.report({Verdict::unfenced,
+                             {&scene.timeline.launch_of(old.block), &old, first_lane(lanes)},
+                             {&block.launch(), &run, lane},
+                             scene.region,
+                             bytes & old.span(first_lane(lanes)),
+                             &block});
+    }
+  };
+  for (const int chain : EachLane{chains_of(writes)})
+    shadow.heads(static_cast<Chain>(chain)).read(run.span(lane), judge);
 }
 
 void search_copies(const Scene& scene, const BlockOrder& block, const Access& run) {

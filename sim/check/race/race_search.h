@@ -17,6 +17,8 @@ struct Scene {
 void search_shadow(const Scene& scene, const BlockOrder& block, const Access& run, LaneMask changing);
 // For a load through the read-only cache, which its own launch's stores do not reach, however they are ordered.
 void search_own_writes(const Scene& scene, const BlockOrder& block, const Access& run);
+// For an access in another proxy, which ordinary writes reach only through a fence.
+void search_unfenced_writes(const Scene& scene, const BlockOrder& block, const Access& run);
 void search_copies(const Scene& scene, const BlockOrder& block, const Access& run);
 // For a copy, memset or free.
 void search_range(const Scene& scene, const Operation& operation, Span bytes, RangeEffect effect);

@@ -146,6 +146,25 @@ void UndefinedChecker::on(const Consumed& event) {
   if (undefined.bits != 0) report_use(event.context, event.step, event.lane, undefined.taint, event.purpose);
 }
 
+void UndefinedChecker::on(const Derived& event) {
+  Undefined undefined = undefined_in_memory(event.context, *event.step.info->site, first_lane(event.lanes),
+                                            event.storage, event.offset, event.size);
+  if (undefined.bits == 0) return;
+  undefined.taint.computed |= event.computed;
+  for (const Slot output : event.outputs) {
+    for (const int lane : EachLane{event.lanes})
+      set_undefined(event.context, output, lane, {low_bytes(4), undefined.taint});
+  }
+}
+
+void UndefinedChecker::on(const Combined& event) {
+  Undefined undefined =
+      undefined_in_memory(event.context, *event.step.info->site, event.lane, event.storage, event.offset, event.size);
+  undefined.taint.computed = 1;
+  for (uint32_t byte = 0; undefined.bits != 0 && byte < event.size; ++byte)
+    event.storage.defined.set(event.offset + byte, {0xFF, undefined.taint});
+}
+
 void UndefinedChecker::on(const CopiedToHost& copy) {
   const std::optional<uint64_t> computed = copy.from.defined.first_computed(copy.offset, copy.size);
   if (!computed) return;

@@ -81,8 +81,7 @@ void UndefinedChecker::on(const StepReached& event) {
   require_defined(context, step, step.guard, lanes, "decides a branch");
   if (info.tracking == Tracking::own) return check_address(context, step, active);
   if (step.flow == Flow::collective) {
-    if (std::get<CollectiveForm>(info.form).has_mask)
-      require_defined(context, step, info.slots.back(), active, "decides a mask");
+    if (has_mask(info)) require_defined(context, step, info.slots.back(), active, "decides a mask");
     return;
   }
   for (uint32_t operand = 0; operand < info.slots.size(); ++operand) {

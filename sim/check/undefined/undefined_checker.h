@@ -44,6 +44,8 @@ class UndefinedChecker {
   }
   void on(const IllegalAccess& access);
   void on(const Consumed& event);
+  void on(const Derived& event);
+  void on(const Combined& event);
   void on(const CopiedToHost& copy);
 
  private:
