@@ -4,6 +4,7 @@
 #include <bit>
 #include <numeric>
 
+#include "simtcheck/device/device_ring.cuh"
 #include "simtcheck/device/peer_arguments.h"
 #include "simtcheck/device/peer_exchange.cuh"
 #include "simtcheck/device/peer_partition.cuh"
@@ -205,6 +206,44 @@ SIMTCHECK_PROPERTY("scheduler/peer-ring", c) {
     const unsigned holder = (peer + rounds) % peers;
     SIMTCHECK_CUDA(cudaMemcpy(found.data(), heap.arenas().at(holder, data), bytes, cudaMemcpyDeviceToHost));
     SIMTCHECK_EQUAL(found, message_of(peer), "the words of peer ", holder);
+  }
+}
+
+// A machine with real GPUs uses as many of them as it has.
+SIMTCHECK_PROPERTY("scheduler/peer-devices", c) {
+  const auto wanted = c.integer<unsigned>("devices", 1, 4, {2, 3});
+  c.use_device({.count = wanted});
+  const size_t words = c.size("words", 1, 600, {128});
+  const auto rounds = c.integer<unsigned>("rounds", 1, 3);
+  const uint64_t alignment = uint64_t{1} << c.integer("alignment_bits", 0, 12);
+  int present = 0;
+  SIMTCHECK_CUDA(cudaGetDeviceCount(&present));
+  SIMTCHECK_REFUSED("peers=", device::DeviceHeap(present + 1, 64));
+
+  const size_t bytes = words * sizeof(uint32_t);
+  const uint64_t arena_bytes = 2 * bytes + 3 * alignment + 64;
+  device::DeviceHeap heap(std::min<unsigned>(wanted, present), arena_bytes);
+  model::IntervalHeap offsets(arena_bytes);
+  const device::Mailbox mailbox{*heap.allocate(bytes, alignment), *heap.allocate_zeroed(4, alignment)};
+  const uint64_t data = *heap.allocate(bytes, alignment);
+  SIMTCHECK_EQUAL(mailbox.inbox, offsets.allocate(bytes, alignment).value());
+  SIMTCHECK_EQUAL(mailbox.flag, offsets.allocate(4, alignment).value());
+  SIMTCHECK_EQUAL(data, offsets.allocate(bytes, alignment).value());
+
+  std::vector messages(heap.peers(), std::vector<uint32_t>(words));
+  for (unsigned peer = 0; peer < heap.peers(); ++peer) {
+    SIMTCHECK_EQUAL(std::bit_cast<uintptr_t>(heap.at(peer, data)) % alignment, 0, "the alignment on device ", peer);
+    std::iota(messages[peer].begin(), messages[peer].end(), 1000 * (peer + 1));
+    SIMTCHECK_CUDA(
+        cudaMemcpyAsync(heap.at(peer, data), messages[peer].data(), bytes, cudaMemcpyDefault, heap.stream(peer)));
+  }
+  for (uint32_t round = 1; round <= rounds; ++round) device::ring_exchange(heap, data, mailbox, round);
+  const auto expected = model::passed_round(messages, rounds);
+  std::vector<uint32_t> found(words);
+  for (unsigned peer = 0; peer < heap.peers(); ++peer) {
+    SIMTCHECK_CUDA(cudaMemcpyAsync(found.data(), heap.at(peer, data), bytes, cudaMemcpyDefault, heap.stream(peer)));
+    SIMTCHECK_CUDA(cudaStreamSynchronize(heap.stream(peer)));
+    SIMTCHECK_EQUAL(found, expected[peer], "the words on device ", peer);
   }
 }
 

@@ -12,6 +12,12 @@ std::vector<int> peers_served(const std::vector<bool>& remote, unsigned block) {
   return peers;
 }
 
+std::vector<std::vector<uint32_t>> passed_round(std::vector<std::vector<uint32_t>> messages, unsigned rounds) {
+  for (unsigned round = 0; round < rounds && !messages.empty(); ++round)
+    std::rotate(messages.begin(), messages.end() - 1, messages.end());
+  return messages;
+}
+
 std::optional<uint64_t> IntervalHeap::allocate(uint64_t bytes, uint64_t alignment) {
   for (uint64_t offset = 0; offset + bytes <= capacity_; offset += std::lcm(alignment, 16)) {
     const auto overlaps = [&](const Interval& other) {

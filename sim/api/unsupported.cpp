@@ -16,8 +16,11 @@ int unsupported_runtime_function(const char* name) {
 
 // A static runtime that we could not redirect ends up here too, as it goes to the driver for everything.
 int unsupported_driver_function(const char* name, const void* return_address) {
+  const loader::LoadedFile file = loader::file_at(return_address);
+  // NVIDIA's compilers ask the driver for a cache, and do without one.
+  if (file.name.find("libnvrtc.") != std::string::npos || file.name.find("libnvJitLink.") != std::string::npos)
+    return CUDA_ERROR_NOT_SUPPORTED;
   const Error error = caller().enter(name, Sticky::ignored, [&] {
-    const loader::LoadedFile file = loader::file_at(return_address);
     if (loader::has_symbol_table(file)) {
       caller().refuse(fmt::format("{} calls {} of the CUDA driver API, which is not supported", file.name, name));
     }

@@ -3,6 +3,7 @@
 #include <cxxabi.h>
 #include <fnmatch.h>
 
+#include <charconv>
 #include <cstdlib>
 #include <memory>
 
@@ -34,6 +35,13 @@ std::string_view after_last(std::string_view text, char separator) {
 }  // namespace
 
 std::string demangle(std::string_view name) {
+  // With -rdc, nvcc puts this, a length and so many letters before the name of what is private to its file.
+  constexpr std::string_view kPrivate = "__nv_static_";
+  if (size_t length = 0; name.starts_with(kPrivate)) {
+    const char* end = std::from_chars(name.data() + kPrivate.size(), name.data() + name.size(), length).ptr;
+    const size_t start = end - name.data() + length + 2;
+    if (length != 0 && start < name.size()) name.remove_prefix(start);
+  }
   std::string text(name);
   if (!name.starts_with("_Z")) return text;  // A plain `i` would be read as the type int.
   const std::unique_ptr<char, void (*)(void*)> plain(abi::__cxa_demangle(text.c_str(), nullptr, nullptr, nullptr),

@@ -42,7 +42,9 @@ void lower_call(Form& form, Lowering& lowering) {
     const Symbol* callee = lowering.symbol(target.name);
     if (callee == nullptr || callee->function == nullptr || callee->function->is_kernel)
       form.refuse("it does not name a function");
-    if (callee->function->body.empty()) return lower_system_call(lowering, target.name, arguments, results);
+    // The device runtime has PTX of its own, but only for private calls into the driver.
+    if (callee->function->body.empty() || target.name.starts_with("__cudaCDP2"))
+      return lower_system_call(lowering, target.name, arguments, results);
     call.callee = &lowering.kernel().enqueue(*callee, lowering.routine().source(lowering.statement()));
     lowering.routine().callees.push_back(call.callee);
   }

@@ -17,8 +17,10 @@ struct TensorMap {
   uint64_t size(uint32_t axis) const { return uint64_t{last_index[axis]} + 1; }
   uint32_t span() const { return 16U << swizzle; }
   uint32_t element_size() const;
-  // How many elements a copy moves along an axis of the box.
-  uint32_t count(uint32_t axis) const { return is_im2col ? box[axis] : (box[axis] + steps[axis] - 1U) / steps[axis]; }
+  // How many elements a copy moves along an axis of the box. The first axis has no stride.
+  uint32_t count(uint32_t axis) const {
+    return is_im2col || axis == 0 ? box[axis] : (box[axis] + steps[axis] - 1U) / steps[axis];
+  }
   uint64_t box_bytes() const;
   // What is wrong with it, or null.
   const char* fault() const;

@@ -43,6 +43,13 @@ target_link_libraries(driver_test PRIVATE GTest::gtest_main CUDA::cudart ${CMAKE
 add_dependencies(runtime_tests driver_test)
 add_test(NAME runtime/Driver COMMAND simtcheck run --allow-no-launches -- $<TARGET_FILE:driver_test>)
 
+if(TARGET CUDA::cublas)
+  add_executable(cublas_test cublas_test.cpp)
+  target_link_libraries(cublas_test PRIVATE GTest::gtest_main CUDA::cudart CUDA::cublas)
+  add_dependencies(runtime_tests cublas_test)
+  add_test(NAME runtime/Cublas COMMAND simtcheck run --allow-no-launches -- $<TARGET_FILE:cublas_test>)
+endif()
+
 foreach(group Behaviours Builds Command Ordering Reports Schedules Suppressions)
   add_test(NAME runtime/${group} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_run.py ${group})
   set_tests_properties(runtime/${group} PROPERTIES ENVIRONMENT

@@ -68,7 +68,7 @@ std::string name_of(const Copy& c) {
 uint32_t bytes_of(const Copy& c) {
   uint32_t bytes = kElementSizes[c.type];
   for (size_t axis = 0; axis < c.box.size(); ++axis)
-    bytes *= c.is_im2col() ? c.box[axis] : (c.box[axis] + c.steps[axis] - 1) / c.steps[axis];
+    bytes *= c.is_im2col() || axis == 0 ? c.box[axis] : (c.box[axis] + c.steps[axis] - 1) / c.steps[axis];
   return c.bytes != 0 ? c.bytes : bytes;
 }
 

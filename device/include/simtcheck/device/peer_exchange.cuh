@@ -52,6 +52,19 @@ __global__ void __launch_bounds__(Threads)
   for (uint64_t i = threadIdx.x; i < count; i += Threads) words[i] = message[i];
 }
 
+template <class Heap>
+uint64_t checked_words(const Heap& heap, uint64_t data, Mailbox mailbox, uint32_t round) {
+  const Arguments arguments("ring_exchange");
+  const uint64_t bytes = heap.size_of(data);
+  arguments.require(bytes % sizeof(uint32_t) == 0, "data", data, "must hold whole 4-byte words");
+  arguments.require(mailbox.inbox != data && heap.size_of(mailbox.inbox) >= bytes, "inbox", mailbox.inbox,
+                    "must be another allocation, of at least ", bytes, " bytes");
+  arguments.require(mailbox.flag != data && mailbox.flag != mailbox.inbox && heap.size_of(mailbox.flag) >= 4, "flag",
+                    mailbox.flag, "must be a third allocation, of at least 4 bytes");
+  arguments.require(round != 0, "round", round, "must not be what a fresh flag holds");
+  return bytes / sizeof(uint32_t);
+}
+
 }  // namespace detail
 
 // Moves the allocation at `data` one peer along the ring: peer p's words replace those of peer p + 1.
@@ -63,21 +76,13 @@ template <unsigned Threads = 128>
 void ring_exchange(const SymmetricHeap& heap, uint64_t data, Mailbox mailbox, uint32_t round,
                    cudaStream_t stream = nullptr) {
   const detail::Arguments arguments("ring_exchange");
-  const uint64_t bytes = heap.size_of(data);
-  arguments.require(bytes % sizeof(uint32_t) == 0, "data", data, "must hold whole 4-byte words");
-  arguments.require(mailbox.inbox != data && heap.size_of(mailbox.inbox) >= bytes, "inbox", mailbox.inbox,
-                    "must be another allocation, of at least ", bytes, " bytes");
-  arguments.require(mailbox.flag != data && mailbox.flag != mailbox.inbox && heap.size_of(mailbox.flag) >= 4, "flag",
-                    mailbox.flag, "must be a third allocation, of at least 4 bytes");
-  arguments.require(round != 0, "round", round, "must not be what a fresh flag holds");
-
+  uint64_t count = detail::checked_words(heap, data, mailbox, round);
   const auto kernel = detail::ring_kernel<Threads>;
   const unsigned resident = detail::resident_blocks("ring_exchange", kernel, Threads);
   Arenas arenas = heap.arenas();
   arguments.require(arenas.peers <= resident, "peers", arenas.peers, "must all be resident, and the device holds ",
                     resident);
 
-  uint64_t count = bytes / sizeof(uint32_t);
   void* parameters[] = {&arenas, &data, &count, &mailbox, &round};
   check_cuda(cudaLaunchCooperativeKernel(kernel, arenas.peers, Threads, parameters, 0, stream),
              "ring_exchange: launch");

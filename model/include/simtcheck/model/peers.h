@@ -10,6 +10,9 @@ namespace simtcheck::model {
 // Block 0 serves the remote peers, and every other block the local ones.
 std::vector<int> peers_served(const std::vector<bool>& remote, unsigned block);
 
+// What each peer holds after every peer has passed its message to the next, `rounds` times.
+std::vector<std::vector<uint32_t>> passed_round(std::vector<std::vector<uint32_t>> messages, unsigned rounds);
+
 // One arena, as a list of the intervals in use. It keeps no gaps, so it has none to merge.
 class IntervalHeap {
  public:

@@ -1,0 +1,31 @@
+# The programs that link with the driver, cuBLAS or NVRTC.
+function(use_hopper)
+  foreach(target IN LISTS ARGN)
+    set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES OFF)
+    target_compile_options(${target} PRIVATE --generate-code=arch=compute_90a,code=compute_90a -w -Xcompiler=-w)
+    target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests/hopper)
+    target_link_libraries(${target} PRIVATE CUDA::cuda_driver)
+  endforeach()
+endfunction()
+
+# As in the corpus and in tests/programs, a name with dashes is a fault's.
+file(GLOB faulty CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/hopper/*-*.cu)
+file(GLOB correct CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/hopper/*.cu)
+list(REMOVE_ITEM correct ${faulty})
+add_bundle(hopper_faulty ${faulty})
+add_bundle(hopper_fixed ${faulty})
+target_compile_definitions(hopper_fixed PRIVATE FIXED)
+foreach(source IN LISTS faulty)
+  get_filename_component(stem ${source} NAME_WE)
+  add_verdict(hopper/${stem} ${source} ${stem} $<TARGET_FILE:hopper_faulty> $<TARGET_FILE:hopper_fixed>)
+endforeach()
+add_correct_programs(hopper hopper_programs ${correct})
+use_hopper(hopper_faulty hopper_fixed hopper_programs)
+
+find_library(SIMTCHECK_NVJITLINK nvJitLink PATHS ${CUDAToolkit_LIBRARY_DIR} REQUIRED)
+file(GLOB correct CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/api/*.cu)
+add_correct_programs(api api_programs ${correct})
+target_link_libraries(api_programs PRIVATE CUDA::cuda_driver CUDA::cublas CUDA::nvrtc ${SIMTCHECK_NVJITLINK})
+
+list(APPEND groups hopper_faults api_faults)
+set_property(TARGET api_programs PROPERTY CUDA_SEPARABLE_COMPILATION ON)
