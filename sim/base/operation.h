@@ -24,6 +24,7 @@ struct StreamOperation {
   std::array<uint32_t, 3> cluster{1, 1, 1};
   uint32_t device = 0;
   bool among_devices = false;  // The system has more than one.
+  bool is_child = false;       // A kernel queued it.
   bool checked = true;         // An unchecked kernel still synchronises others, but its accesses are never reported.
   // True if the kernel or its callees may run one of these:
   bool has_strong_loads = false;    // An atomic or volatile load, not counting read-modify-writes.

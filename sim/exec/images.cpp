@@ -10,6 +10,7 @@
 #include "sim/exec/request.h"
 #include "sim/exec/spin.h"
 #include "sim/isa/lanewise.h"
+#include "sim/isa/special_function.h"
 
 namespace simtcheck::sim {
 namespace {
@@ -98,15 +99,16 @@ class Fetch {
     return std::isnan(value) ? 0 : std::clamp<double>(value, -0x1p31, 0x1p31);
   }
 
-  int axes() const { return access_.cube ? 2 : access_.axes; }
+  // A 1D array is a row of a 2D one, read along its top edge. So a filter blends it with a border above.
+  int axes() const { return access_.cube || (access_.axes == 1 && !image_.is_linear) ? 2 : access_.axes; }
 
   void choose_face() {
     const auto [x, y, z] = coordinates_;
     const int axis = std::abs(z) >= std::max(std::abs(x), std::abs(y)) ? 2 : std::abs(y) >= std::abs(x) ? 1 : 0;
     const double major = coordinates_[axis];
     const double sign = major < 0 ? -1 : 1;
-    const float scale = major != 0 ? 0.5F / static_cast<float>(std::abs(major)) : 0;
-    const auto place = [&](double minor) { return std::fma(static_cast<float>(minor), scale, 0.5F); };
+    const float scale = major != 0 ? isa::unit::rcp(static_cast<float>(std::abs(major))) : 0;
+    const auto place = [&](double minor) { return (double{static_cast<float>(minor) * scale} + 1) / 2; };
     slice_ += 2 * axis + (major < 0 ? 1 : 0);
     coordinates_ = {place(axis == 0 ? -sign * z : axis == 1 ? x : sign * x), place(axis == 1 ? sign * z : -y), 0};
   }

@@ -57,6 +57,7 @@ void Streams::submit(uint32_t stream, std::unique_ptr<Operation> operation) {
 
 void Streams::submit_child(Operation& parent, uint32_t stream, std::unique_ptr<Operation> child) {
   child->parent = &parent;
+  child->info.is_child = true;
   child->also_after = parent.info.after;
   ++parent.children;
   if (parent.has_run) {

@@ -18,9 +18,10 @@ using Point = std::array<int64_t, kMaxTensorRank>;
 
 enum Input : uint8_t { kMap, kShared, kMbarrier, kMask, kCoordinates };
 
-uint32_t to_tf32(uint32_t bits, bool flushes) {
+// A load keeps denormals, even for the type that is named for flushing them.
+uint32_t to_tf32(uint32_t bits) {
   if ((bits & 0x7fff'ffff) > 0x7f80'0000) return 0x7fff'e000;
-  if (flushes && (bits & 0x7f80'0000) == 0) bits &= 0x8000'0000;
+
   return (bits + 0xfff + (bits >> 13 & 1)) & 0xffff'e000;
 }
 
@@ -175,7 +176,7 @@ class TensorCopy {
     for (uint64_t byte = 0; map_.type >= TensorMap::Type::tf32 && byte < size; byte += sizeof(uint32_t)) {
       uint32_t bits = 0;
       std::memcpy(&bits, shared.data() + byte, sizeof bits);
-      bits = to_tf32(bits, map_.type == TensorMap::Type::tf32_ftz);
+      bits = to_tf32(bits);
       std::memcpy(shared.data() + byte, &bits, sizeof bits);
     }
   }

@@ -99,7 +99,8 @@ uint32_t border_value(TexelFormat format, float colour, bool normalised) {
   if (format.kind == Kind::real) return format.bits == 16 ? f32_to_f16(colour) : bits;
   if (!normalised) return format.bits == 32 ? bits : bits & ((1U << format.bits) - 1);
   const float lowest = format.kind == Kind::signed_integer ? -1 : 0;
-  return std::lround(std::clamp(colour, lowest, 1.0F) * static_cast<float>(largest_of(format.kind, format.bits)));
+  const double scaled = double{std::clamp(colour, lowest, 1.0F)} * largest_of(format.kind, format.bits);
+  return static_cast<int32_t>(std::copysign(std::ceil(std::abs(scaled) - 0.5), scaled));  // Ties go towards zero.
 }
 
 }  // namespace simtcheck::sim::isa

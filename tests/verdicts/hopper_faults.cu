@@ -133,6 +133,35 @@ bool stage_refilled_under_its_readers() {
   return fetch(out) == 0;
 }
 
+// case multicast_refill_waits_for_one_block: race
+__global__ void __cluster_dims__(2) share(int* out, const int* in) {
+  __shared__ alignas(16) int tile[4];
+  __shared__ uint64_t full;
+  __shared__ uint64_t empty;
+  prepare(&full, 1);
+  prepare(&empty, kFixed ? 2 : 1);
+  CLUSTER_SYNC();
+  for (int round = 0; round < 2; ++round) {
+    MBAR_EXPECT(&full, sizeof tile);
+    if (blockIdx.x == 0) {
+      if (round > 0) MBAR_WAIT(&empty, 0);
+      PTX("cp.async.bulk" TO_SHARED ".multicast::cluster [%0], [%1], 16, [%2], 3;", "r"(smem(tile)), "l"(in + 4 * round), "r"(smem(&full)));  // BUG
+    }
+    MBAR_WAIT(&full, round);
+    out[2 * blockIdx.x + round] = tile[0];
+    if (round == 0 && (kFixed || blockIdx.x == 0)) PTX("mbarrier.arrive.shared::cluster.b64 _, [%0];", "r"(in_block(0, &empty)));
+  }
+  CLUSTER_SYNC();
+}
+
+bool multicast_refill_waits_for_one_block() {
+  int* in = zeros();
+  cudaMemset(in + 4, 1, 16);
+  int* out = unwritten();
+  share<<<2, 1>>>(out, in);
+  return fetch(out + 2) == 0;
+}
+
 // case more_bytes_expected_than_come: hang | barrier
 __global__ void expect_too_much(int* out, const int* in) {
   __shared__ alignas(16) int tile[4];
@@ -241,6 +270,7 @@ int main(int argc, char** argv) {
                                   CASE(cluster_does_not_divide_the_grid),
                                   CASE(result_read_after_read_wait),
                                   CASE(stage_refilled_under_its_readers),
+                                  CASE(multicast_refill_waits_for_one_block),
                                   CASE(more_bytes_expected_than_come),
                                   CASE(block_exits_under_its_own_store),
                                   CASE(proxy_fence_before_the_writes),

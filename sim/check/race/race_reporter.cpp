@@ -218,6 +218,10 @@ std::string advise_between_launches(const Race& race) {
     if (scope_between(race) == Scope::system && race.block->last_signal.store != nullptr)
       return advise_across_blocks(race);
   }
+  if (race.earlier.operation->info.is_child || race.later.operation->info.is_child) {
+    return "missing: an order with work that a kernel launched. It comes after only what its launching thread has "
+           "synchronised with, and only its own stream and tail launches come after it.";
+  }
   std::string advice =
       "missing: an order between their streams. Put both on one stream, or record an event after the one that "
       "must come first and make the other's stream wait for it.";

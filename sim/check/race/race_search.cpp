@@ -60,7 +60,7 @@ class ShadowSearch {
       unordered &= ~block_.before_warp(now_.warp(), old);
       if (unordered == 0) continue;
       harmless = false;
-      if (is_finished_read(old, unordered)) continue;
+      if (is_finished(old, unordered)) continue;
       if (!judge_lanes(old, unordered, bytes)) continue;
       races += old.use == Use::quiet_write || old.use == Use::idle_read ? kMostRacesOnOneWalk / 2 : 1;
     }
@@ -69,9 +69,10 @@ class ShadowSearch {
   }
 
   // A peer's arrival at block scope releases nothing to this block, but comes after the peer's reads of shared memory
-  // have their values. Every pipeline with multicast frees its stages so.
-  bool is_finished_read(const Access& old, LaneMask lanes) const {
-    if (!scene_.region.spans_blocks || among(old.use, kWrites)) return false;
+  // have their values, and after the copies that it waited for have landed. Every multicast pipeline frees stages so.
+  bool is_finished(const Access& old, LaneMask lanes) const {
+    const bool is_refill = old.agent >= kMbarrierAgents && now_.agent >= kMbarrierAgents;
+    if (!scene_.region.spans_blocks || (among(old.use, kWrites) && !is_refill)) return false;
     return (lanes & ~block_.views(BlockOrder::heard).covers(now_.warp(), first_lane(now_.lanes), old)) == 0;
   }
 
