@@ -28,6 +28,9 @@ constexpr std::array kFolders{
     "*/cub/cub/*",
     "*/thrust/thrust/*",
     "*/libcudacxx/include/*",  // CCCL's own source tree
+    "*/core/src/*Kokkos_*.hpp",
+    "*/include/*Kokkos_*.hpp",
+    "*/include/desul/*",
 };
 
 // Under any other prefix, such as Debian's /usr, the headers that hold device code go by their names.

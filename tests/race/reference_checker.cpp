@@ -166,9 +166,9 @@ void ReferenceChecker::on(const CopiesCommitted& event) {
 }
 
 void ReferenceChecker::on(const CopiesAwaited& event) {
-  const auto& [threads, bulk, groups_left] = event;
-  for (Thread* thread : threads_of(threads)) {
-    for (size_t i = 0; i + groups_left < thread->copy_groups.size(); ++i) thread->known.join(thread->copy_groups[i]);
+  for (Thread* thread : threads_of(event.threads)) {
+    for (size_t i = 0; i + event.groups_left < thread->copy_groups.size(); ++i)
+      thread->known.join(thread->copy_groups[i]);
   }
 }
 
