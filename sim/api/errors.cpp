@@ -39,6 +39,7 @@ ErrorCodes codes_of(host::Error error) {
     case name_not_found: return {cudaErrorSymbolNotFound, CUDA_ERROR_NOT_FOUND};
     case already_registered: return {cudaErrorHostMemoryAlreadyRegistered, CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED};
     case not_registered: return {cudaErrorHostMemoryNotRegistered, CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED};
+    case peer_access_unsupported: return {cudaErrorPeerAccessUnsupported, CUDA_ERROR_PEER_ACCESS_UNSUPPORTED};
     case peer_access_enabled: return {cudaErrorPeerAccessAlreadyEnabled, CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED};
     case peer_access_not_enabled: return {cudaErrorPeerAccessNotEnabled, CUDA_ERROR_PEER_ACCESS_NOT_ENABLED};
     case graph_update_failed: return {cudaErrorGraphExecUpdateFailure, CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE};

@@ -30,7 +30,7 @@ StreamClock Context::clock() const {
 void Context::drain() const { process.waiting.wait_for(clock()); }
 
 void Context::set_peer(const Context& peer, bool enabled) {
-  require(&peer.device != &device, Error::invalid_device);
+  require(&peer.device != &device || !enabled, Error::peer_access_unsupported);
   require(peers.contains(&peer) != enabled, enabled ? Error::peer_access_enabled : Error::peer_access_not_enabled);
   if (enabled) {
     peers.insert(&peer);

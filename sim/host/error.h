@@ -37,6 +37,7 @@ enum class Error : uint8_t {
   name_not_found,
   already_registered,
   not_registered,
+  peer_access_unsupported,
   peer_access_enabled,
   peer_access_not_enabled,
   graph_update_failed,

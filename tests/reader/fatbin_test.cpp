@@ -67,10 +67,11 @@ TEST(Fatbin, ChoosesThePtxThatTheDriverWould) {
       entry(kPtx, 75, "75") + entry(kPtx, 86, "86") + entry(kPtx, 100, "100") + entry(kCubin, 90, "c");
   EXPECT_EQ(ptx_of(fatbin(others)), "86");
   EXPECT_EQ(ptx_of(fatbin(others + entry(kPtx, 90, "90") + entry(kPtx, 90, "90a", kSpecific))), "90a");
+  EXPECT_EQ(ptx_of(fatbin(entry(kPtx, 120, "120") + entry(kPtx, 100, "100"))), "100");
 }
 
 TEST(Fatbin, SaysHowToGetPtx) {
-  for (const std::string& entries : {entry(kCubin, 90, "c"), entry(kPtx, 120, "120"), std::string()}) {
+  for (const std::string& entries : {entry(kCubin, 90, "c"), std::string()}) {
     EXPECT_TRUE(refuses([&] { ptx_of(fatbin(entries)); }, "-gencode arch=compute_90,code=compute_90"));
     EXPECT_TRUE(refuses([&] { ptx_of(fatbin(entries)); }, "CMAKE_CUDA_ARCHITECTURES"));
   }

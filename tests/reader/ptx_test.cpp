@@ -150,12 +150,12 @@ TEST(Ptx, KnowsToolkitHeadersUnderAnyPrefix) {
        {"/usr/local/cuda/bin/../targets/x86_64-linux/include/sm_30_intrinsics.hpp",
         "/home/a/env/targets/sbsa-linux/include/cuda_fp16.hpp", "/v/site-packages/nvidia/cu13/bin/..//include/mma.h",
         "/usr/include/device_atomic_functions.hpp", "/apps/12.4/include/cuda/std/detail/libcxx/include/atomic",
-        "/apps/12.4/include/crt/mma.hpp", "/p/_deps/cccl-src/cub/cub/block/block_scan.cuh",
-        "/usr/include/c++/12/array"})
+        "/apps/12.4/include/crt/mma.hpp", "/p/_deps/cccl-src/cub/cub/block/block_scan.cuh", "/usr/include/c++/12/array",
+        "/opt/k/include/Cuda/Kokkos_Cuda_Team.hpp"})
     EXPECT_TRUE(ptx::is_toolkit_header(path)) << path;
-  for (const char* path :
-       {"/p/cuda/include/queue.cuh", "/p/include/cuda/kernels.cuh", "/p/include/cuda_utils.h",
-        "/home/nvidia/cuda_demo/include/a.h", "/p/thrust/main.cu", "/usr/local/cuda/include/../../../../a.cu"})
+  for (const char* path : {"/p/cuda/include/queue.cuh", "/p/include/cuda/kernels.cuh", "/p/include/cuda_utils.h",
+                           "/home/nvidia/cuda_demo/include/a.h", "/p/thrust/main.cu", "/p/Kokkos_app/force.hpp",
+                           "/usr/local/cuda/include/../../../../a.cu"})
     EXPECT_FALSE(ptx::is_toolkit_header(path)) << path;
 }
 
@@ -163,7 +163,7 @@ TEST(Ptx, NamesWhatIsWrongWithAModule) {
   for (const auto& [text, words] : Pairs{
            {"", "expected .version"},
            {"\xFF\xFE.\0v"s, "ASCII or UTF-8"},
-           {".version 9.0 .target sm_120", "CMAKE_CUDA_ARCHITECTURES=90"},
+
            {".version 9.0 .target sm_90 .address_size 32", "address_size 64"},
            {kHeader + "#define N 4", "preprocessor"},
            {kHeader + ".entry k() {\nret;", "line 4: this '{' is never closed"},

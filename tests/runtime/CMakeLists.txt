@@ -35,6 +35,11 @@ if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.8)
   runtime_program(too_new builds.cu PROPERTIES CUDA_ARCHITECTURES 120-virtual)
 endif()
 
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13.2)
+  runtime_program(libcudacxx libcudacxx.cu)
+  simtcheck_add_test(runtime/libcudacxx TARGET runtime_libcudacxx)
+endif()
+
 simtcheck_add_unit_test(report SOURCES report_test.cpp LIBRARIES simtcheck_runner)
 add_dependencies(runtime_tests report_test)
 

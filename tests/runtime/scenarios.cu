@@ -199,15 +199,9 @@ void block_order() {
   for (int i = 1; i <= 4; ++i) std::printf("%d", fetch(tickets + i));
 }
 
-void cluster() {
-  cudaLaunchAttribute pairs{.id = cudaLaunchAttributeClusterDimension, .val = {.clusterDim = {2, 1, 1}}};
-  const cudaLaunchConfig_t config{.gridDim = 2, .blockDim = 1, .attrs = &pairs, .numAttrs = 1};
-  cudaLaunchKernelEx(&config, greet);  // [cluster]
-}
-
-void texture() {
-  cudaTextureObject_t object;
-  cudaCreateTextureObject(&object, nullptr, nullptr, nullptr);  // [texture]
+void share() {
+  cudaIpcMemHandle_t handle;
+  cudaIpcGetMemHandle(&handle, nullptr);  // [share]
 }
 
 template <class Function>
@@ -220,7 +214,7 @@ void driver_by_address() {
   const auto find = look_up<int(const char*, void*, int, uint64_t, int*)>("libcuda.so.1", "cuGetProcAddress_v2");
   int (*function)(void*) = nullptr;
   greet<<<1, 1>>>();
-  for (const char* name : {"cuStreamSynchronize", "cuModuleUnload"}) {
+  for (const char* name : {"cuStreamSynchronize", "cuGreenCtxDestroy"}) {
     find(name, &function, 12000, 0, nullptr);
     std::printf("%d\n", function(nullptr));
   }
@@ -230,7 +224,7 @@ void control() {
   const auto begin = look_up<const char*(const char*)>(nullptr, "simtcheck_sim_begin");
   const auto outcome = look_up<const char*()>(nullptr, "simtcheck_sim_outcome");
   std::puts(begin(R"({"schedule": {"seed": -1}})"));
-  for (void (*const work)() : {race, +[] { await<<<1, 1>>>(zeros()); }, texture, race, launch_one}) {
+  for (void (*const work)() : {race, +[] { await<<<1, 1>>>(zeros()); }, share, race, launch_one}) {
     begin(R"({"schedule": {"seed": 3}})");
     work();
     std::puts(outcome());
@@ -273,9 +267,8 @@ const struct {
     {"block-order", block_order},
     {"huge-grid", [] { greet<<<dim3(2147483647, 65535, 65535), 1024>>>(); }},
     {"much-memory", [] { produce<<<1, 1>>>(zeros(size_t{1} << 28)); }},
-    {"cluster", cluster},
-    {"texture", texture},
-    {"driver", [] { std::printf("%d\n", look_up<int(unsigned)>("libcuda.so.1", "cuInit")(0)); }},
+    {"share", share},
+    {"driver", [] { std::printf("%d\n", look_up<int(unsigned)>("libcuda.so.1", "cuIpcCloseMemHandle")(0)); }},
     {"driver-by-address", driver_by_address},
     {"control", control},
 };

@@ -99,7 +99,7 @@ class Behaviours(Case):
         ours = exports(SIMTCHECK.parent.parent / "lib/simtcheck/libsimtcheck_sim.so")
         self.assertEqual(exports(real) - ours, set())
         c_library = re.findall(r"=> (.*libc\.so\S*)", subprocess.check_output(["ldd", SCENARIOS], text=True))[0]
-        others = {name for name in ours - exports(c_library) if not re.match(r"(__)?cu|simtcheck_sim_", name)}
+        others = {name for name in ours - exports(c_library) if not re.match(r"(__)?(cu|nv)|simtcheck_sim_", name)}
         self.assertEqual(others, {"__gmon_start__"})
 
 
@@ -124,8 +124,8 @@ class Builds(Case):
         self.expect(self.simtcheck("--", program("no_ptx")), REFUSED, "answer", "-arch=", "CMAKE_CUDA_ARCHITECTURES")
 
     @unittest.skipUnless(Path(program("too_new")).exists(), "nvcc before 12.8 has no target past sm_90")
-    def test_too_new_a_build_gets_the_fix(self) -> None:
-        self.expect(self.simtcheck("--", program("too_new")), REFUSED, "too new", "-arch=", "CMAKE_CUDA_ARCHITECTURES")
+    def test_a_newer_target_runs_if_it_needs_nothing_newer(self) -> None:
+        self.expect(self.simtcheck("--", program("too_new")), 0, "no findings")
 
     def test_without_line_information(self) -> None:
         run = self.simtcheck("--", program("no_lines"), "overrun")
@@ -195,12 +195,10 @@ class Command(Case):
         self.assertEqual(self.scenario("count-for-ever", "--max-steps", "100000").kinds(), ["hang"])
 
     def test_what_is_unsupported_is_named(self) -> None:
-        self.expect(
-            self.scenario("texture"), REFUSED, "cudaCreateTextureObject", f"scenarios.cu:{line_of('texture')} |"
-        )
-        self.expect(self.scenario("cluster"), REFUSED, "clusters", f"scenarios.cu:{line_of('cluster')} |")
-        self.expect(self.scenario("driver"), REFUSED, "cuInit of the CUDA driver API", stdout="")
-        self.expect(self.scenario("driver-by-address"), REFUSED, "cuModuleUnload", stdout="hello from the device\n0\n")
+        self.expect(self.scenario("share"), REFUSED, "cudaIpcGetMemHandle", f"scenarios.cu:{line_of('share')} |")
+        self.expect(self.scenario("driver"), REFUSED, "cuIpcCloseMemHandle of the CUDA driver API", stdout="")
+        by_address = self.scenario("driver-by-address")
+        self.expect(by_address, REFUSED, "cuGreenCtxDestroy", stdout="hello from the device\n0\n")
 
     def test_limits(self) -> None:
         self.expect(self.scenario("huge-grid"), REFUSED, "limit of 2^36 threads", stdout="")
@@ -219,7 +217,7 @@ class Command(Case):
         self.assertIn("options.schedule.seed", message)
         race, hang, refused, race_again, clean = map(json.loads, texts)
         self.assertEqual([finding["kind"] for finding in race["findings"] + hang["findings"]], ["race", "hang"])
-        self.assertIn("cudaCreateTextureObject", refused["refusal"]["message"])
+        self.assertIn("cudaIpcGetMemHandle", refused["refusal"]["message"])
         self.assertEqual(race_again, race)
         self.assertEqual((clean["launches"], clean["findings"], clean["refusal"]), (1, [], None))
 
