@@ -4,6 +4,7 @@
 
 #include <cfenv>
 #include <cstring>
+#include <deque>
 #include <map>
 #include <utility>
 
@@ -34,6 +35,12 @@ class DefaultFloatingPoint {
   std::fenv_t saved_{};
 };
 
+struct Viewers {
+  uint32_t from_operation;
+  uint64_t address;
+  uint32_t devices;
+};
+
 AllocationInfo info_of(const Storage& storage) {
   return {storage.address, storage.size, storage.type, !storage.variable.empty()};
 }
@@ -55,10 +62,14 @@ struct System::State {
     machine->streams = &*streams;
     machine->make_launch = std::bind_front(&State::make_child, this);
     machine->images.clear();
-    streams->before_start = [this](uint32_t operation) { apply_pool_marks(operation); };
+    streams->before_start = [this](uint32_t operation) {
+      apply_pool_marks(operation);
+      admit_viewers(operation);
+    };
     memory.reset(machine->options.schedule.seed, machine->options.checks);
     linker.restore_variables();
     pool_marks.clear();
+    new_viewers.clear();
     machine->stack_limit = kDefaultStackLimit;
     fault = Fault::none;
   }
@@ -205,6 +216,14 @@ struct System::State {
     }
   }
 
+  // Likewise, peer access is for the work that comes after it was enabled.
+  void admit_viewers(uint32_t operation) {
+    for (; !new_viewers.empty() && new_viewers.front().from_operation <= operation; new_viewers.pop_front()) {
+      if (Storage* storage = memory.find(new_viewers.front().address))
+        storage->hidden_from = ~new_viewers.front().devices;
+    }
+  }
+
   FindingSink& findings;
   void (*add_observers)(Machine&);
   GlobalMemory memory;
@@ -222,6 +241,7 @@ struct System::State {
   Context context;
   std::optional<Streams> streams;
   std::multimap<uint32_t, AllocationInfo> pool_marks;
+  std::deque<Viewers> new_viewers;
   Fault fault = Fault::none;
 };
 
@@ -333,7 +353,14 @@ void System::set_heap_size(uint64_t bytes) { state_->machine->heap.size = bytes;
 
 void System::set_stack_size(uint64_t bytes) { state_->machine->stack_limit = bytes; }
 
-void System::set_viewers(uint64_t address, uint32_t devices) { state_->memory.find(address)->hidden_from = ~devices; }
+void System::set_viewers(uint64_t address, uint32_t devices) {
+  Storage* storage = state_->memory.find(address);
+  if (storage == nullptr) return;
+  storage->hidden_from |= ~devices;
+  if (storage->hidden_from != ~devices || !state_->new_viewers.empty())
+    state_->new_viewers.push_back({next_operation(), address, devices});
+}
+
 std::map<uint64_t, Mapping>& System::mappings() { return state_->memory.mappings(); }
 
 uint64_t System::add_image(Image image) {
@@ -446,9 +473,9 @@ void System::host_function(Stream stream, std::function<void()> function, Call c
       is_programs);
 }
 
-void System::compute(Stream stream, std::function<void(DeviceBytes&)> function, Call call) {
-  state_->submit(stream, call, [this, function = std::move(function)](const StreamOperation& operation) {
-    run_computation(*state_->machine, operation, function);
+void System::compute(Stream stream, uint32_t device, std::function<void(DeviceBytes&)> function, Call call) {
+  state_->submit(stream, call, [this, device, function = std::move(function)](const StreamOperation& operation) {
+    run_computation(*state_->machine, operation, device, function);
   });
 }
 
@@ -456,7 +483,10 @@ void System::branch(Stream stream, uint64_t address, std::function<bool(uint32_t
   static constexpr uint64_t kStepsForRound = 1 << 14;
   auto operation = std::make_unique<Operation>();
   operation->info = {.name = call.function, .host = call.site};
-  operation->action = [](const StreamOperation&) {};
+  operation->action = [this, address](const StreamOperation& node) {
+    std::array<std::byte, sizeof(uint32_t)> word{};
+    run_computation(*state_->machine, node, 0, [&](DeviceBytes& bytes) { bytes.read(address, word); });
+  };
   operation->resume = [this, address, choose = std::move(choose), info = &operation->info,
                        side = std::optional<Stream>(), rounds = uint64_t{0}]() mutable {
     Machine& machine = *state_->machine;

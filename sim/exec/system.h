@@ -180,7 +180,7 @@ class System {
   void fill(Stream stream, Transfer area, uint32_t value, uint32_t element, Call call);
   void free(Stream stream, uint64_t address, Call call);
   void host_function(Stream stream, std::function<void()> function, Call call, bool is_programs = false);
-  void compute(Stream stream, std::function<void(DeviceBytes&)> function, Call call);
+  void compute(Stream stream, uint32_t device, std::function<void(DeviceBytes&)> function, Call call);
   // When its turn comes, `choose` is given the word at `address` and a stream. What it queues there is part of this
   // operation. If it returns true, it is called again once that is over.
   void branch(Stream stream, uint64_t address, std::function<bool(uint32_t, Stream)> choose, Call call);

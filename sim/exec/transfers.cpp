@@ -71,11 +71,13 @@ void copy_part(Machine& machine, const StreamOperation& operation, const Span& t
 
 class CheckedBytes final : public DeviceBytes {
  public:
-  CheckedBytes(Machine& machine, const StreamOperation& operation) : machine_(machine), operation_(operation) {}
+  CheckedBytes(Machine& machine, const StreamOperation& operation, uint32_t device)
+      : machine_(machine), operation_(operation), device_(device) {}
 
   void read(uint64_t address, std::span<std::byte> bytes) override {
     each_part(machine_, operation_, address, bytes.size(), true, RangeEffect::read,
               [&](Span from, uint64_t done, uint64_t size) {
+                check_device(*from.storage);
                 machine_.observers.emit(RangeConsumed{operation_, *from.storage, from.offset, size});
                 std::memcpy(&bytes[done], from.data, size);
               });
@@ -84,14 +86,25 @@ class CheckedBytes final : public DeviceBytes {
   void write(uint64_t address, std::span<const std::byte> bytes) override {
     each_part(machine_, operation_, address, bytes.size(), true, RangeEffect::write,
               [&](Span to, uint64_t done, uint64_t size) {
+                check_device(*to.storage);
                 std::memcpy(to.data, &bytes[done], size);
                 to.storage->defined.define(to.offset, size);
               });
   }
 
  private:
+  void check_device(const Storage& storage) const {
+    if ((storage.hidden_from >> device_ & 1) == 0) return;
+    machine_.fail(Fault::illegal_address,
+                  {.kind = Kind::out_of_bounds,
+                   .summary = std::string(operation_.name) + " uses memory that belongs to another device",
+                   .locations = {locate(operation_)},
+                   .advice = "a handle that was made with that device current, or cudaDeviceEnablePeerAccess."});
+  }
+
   Machine& machine_;
   const StreamOperation& operation_;
+  const uint32_t device_;
 };
 
 }  // namespace
@@ -123,9 +136,9 @@ void run_fill(Machine& machine, const StreamOperation& operation, const Transfer
     each_part(machine, operation, area.to + row * area.to_pitch, area.width, true, RangeEffect::write, fill);
 }
 
-void run_computation(Machine& machine, const StreamOperation& operation,
+void run_computation(Machine& machine, const StreamOperation& operation, uint32_t device,
                      const std::function<void(DeviceBytes&)>& function) {
-  CheckedBytes bytes(machine, operation);
+  CheckedBytes bytes(machine, operation, device);
   function(bytes);
 }
 

@@ -15,7 +15,7 @@ struct Sides {
 void run_copy(Machine& machine, const StreamOperation& operation, const Transfer& transfer, Sides sides);
 void run_fill(Machine& machine, const StreamOperation& operation, const Transfer& area, uint32_t value,
               uint32_t element);
-void run_computation(Machine& machine, const StreamOperation& operation,
+void run_computation(Machine& machine, const StreamOperation& operation, uint32_t device,
                      const std::function<void(DeviceBytes&)>& function);
 
 void begin_lifetime(Machine& machine, const StreamOperation& operation, uint64_t address);

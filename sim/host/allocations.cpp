@@ -183,12 +183,23 @@ const AllocationNote* note_at(Process& process, uint64_t address) {
 
 const Device& device_of(const Caller& caller, const AllocationInfo& allocation) {
   if (const AllocationNote* note = note_at(caller.process, allocation.address)) return note->context->device;
+  if (const auto lent = caller.process.lent_variables.find(allocation.address);
+      lent != caller.process.lent_variables.end())
+    return lent->second->device;
   const PhysicalMemory* mapped = caller.process.virtual_memory.behind(allocation.address);
   return mapped ? caller.process.device(mapped->device) : caller.context().device;
 }
 
 void update_viewers(Process& process) {
   for (const auto& [address, note] : process.allocations) set_viewers(process, address, note);
+  for (const auto& [address, owner] : process.lent_variables) set_viewers(process, address, {owner});
+}
+
+uint64_t lend_variable(Context& context, const AllocationInfo& variable) {
+  if (variable.type != MemoryType::device) return variable.address;
+  context.process.lent_variables[variable.address] = &context;
+  set_viewers(context.process, variable.address, {&context});
+  return variable.address;
 }
 
 uint64_t free_bytes(const Device& device) {

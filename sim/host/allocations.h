@@ -41,10 +41,12 @@ void check_hint(Process& process, uint64_t address, uint64_t size);
 
 // Null for a variable, or for the program's own mapping.
 const AllocationNote* note_at(Process& process, uint64_t address);
-// A variable counts as the current device's.
+
 const Device& device_of(const Caller& caller, const AllocationInfo& allocation);
 // Tells the simulator which devices may reach each allocation, after a change of peers or of a pool's access.
 void update_viewers(Process& process);
+// Its address, which from now on only its own device and that one's peers may use.
+uint64_t lend_variable(Context& context, const AllocationInfo& variable);
 uint64_t free_bytes(const Device& device);
 
 // A block that the program's own allocator hands out or takes back, in a stream's order or at once.

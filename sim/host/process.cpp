@@ -104,6 +104,7 @@ void Process::clear_devices() {
     if (!std::exchange(context.is_destroyed, true)) static_cast<ContextState&>(context) = {};
   }
   virtual_memory.forget();
+  lent_variables.clear();
   images.clear();
   allocations.clear();
   hints = {};

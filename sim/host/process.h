@@ -95,6 +95,7 @@ class Process {
 
   // These reach across contexts: addresses are unified, and a capture forbids calls in any.
   std::map<uint64_t, AllocationNote> allocations;
+  std::map<uint64_t, Context*> lent_variables;  // Those whose address the program has asked for.
   bool has_mapped_memory = false;
   std::map<uint64_t, ImageNote> images;
   std::vector<std::shared_ptr<Capture>> captures;  // Under way.

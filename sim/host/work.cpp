@@ -40,7 +40,7 @@ struct Enqueue {
     if (host.is_programs) process.waiting.watch_for_silent_host();
   }
 
-  void operator()(ComputeWork& compute) const { system.compute(queue, std::move(compute.run), call); }
+  void operator()(ComputeWork& compute) const { system.compute(queue, compute.device, std::move(compute.run), call); }
 
   void operator()(ConditionalWork& work) const {
     using enum ConditionalWork::Type;

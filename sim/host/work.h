@@ -119,6 +119,7 @@ struct FreeWork {
 // What a library such as cuBLAS computes.
 struct ComputeWork {
   std::function<void(DeviceBytes&)> run;
+  uint32_t device = 0;
 };
 
 // Graphs that run, or not, as a word in device memory says.

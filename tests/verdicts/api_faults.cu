@@ -19,6 +19,21 @@ bool peer_access_one_way() {
   return fetch(data) == 1;
 }
 
+// case peer_access_after_the_launch: out-of-bounds
+// options: --devices 2
+__device__ int variable;
+__global__ void set_ten(int* to) { *to = 10; }  // BUG
+
+bool peer_access_after_the_launch() {
+  int* data = nullptr;
+  cudaGetSymbolAddress(reinterpret_cast<void**>(&data), variable);
+  cudaSetDevice(1);
+  if (!kFixed) set_ten<<<1, 1>>>(data);
+  cudaDeviceEnablePeerAccess(0, 0);
+  if (kFixed) set_ten<<<1, 1>>>(data);
+  return fetch(data) == 10;
+}
+
 // case wrong_device_synchronised: race
 // options: --devices 2
 __global__ void set_two(int* to) { to[threadIdx.x] = 2; }  // BUG
@@ -209,8 +224,9 @@ bool child_reads_another_threads_write() {
 // case conditional_body_beside_a_branch: race
 __global__ void set_nine(int* to) { *to = 9; }  // BUG
 
-bool conditional_body_beside_a_branch() {
-  int* data = zeros();
+// An if node that sets `data` to 1, and then what `launch` queues, on a branch of its own unless it is fixed.
+template <class Launch>
+void run_beside_if(int* data, const Launch& launch) {
   cudaStream_t stream = new_stream();
   cudaGraph_t graph = nullptr;
   cudaGraphNode_t node = nullptr;
@@ -228,11 +244,25 @@ bool conditional_body_beside_a_branch() {
   set_one<<<1, 1, 0, stream>>>(data);
   cudaStreamEndCapture(stream, nullptr);
   cudaStreamBeginCaptureToGraph(stream, graph, &node, nullptr, kFixed ? 1 : 0, cudaStreamCaptureModeGlobal);
-  set_nine<<<1, 1, 0, stream>>>(data);
+  launch(stream, choice.conditional.handle);
   cudaStreamEndCapture(stream, nullptr);
   cudaGraphInstantiate(&exec, graph);
   cudaGraphLaunch(exec, stream);
+}
+
+bool conditional_body_beside_a_branch() {
+  int* data = zeros();
+  run_beside_if(data, [&](cudaStream_t stream, auto) { set_nine<<<1, 1, 0, stream>>>(data); });
   return fetch(data) == 9;
+}
+
+// case condition_set_beside_its_node: race
+__global__ void set_condition(cudaGraphConditionalHandle handle) { cudaGraphSetConditional(handle, 1); }  // BUG
+
+bool condition_set_beside_its_node() {
+  int* data = zeros();
+  run_beside_if(data, [](cudaStream_t stream, auto handle) { set_condition<<<1, 1, 0, stream>>>(handle); });
+  return fetch(data) == 1;
 }
 
 // case cublas_on_the_default_stream: race
@@ -250,6 +280,15 @@ bool cublas_on_the_default_stream() {
   set_one<<<1, 1, 0, stream>>>(reinterpret_cast<int*>(data));
   const float two = 2;
   return cublasSscal(handle, 4, &two, data, 1) == CUBLAS_STATUS_SUCCESS;  // BUG
+}
+
+// case cublas_on_another_device: out-of-bounds
+// options: --devices 2 --allow-no-launches
+bool cublas_on_another_device() {
+  auto* data = zeros<float>();
+  cudaSetDevice(kFixed ? 0 : 1);
+  const float two = 2;
+  return cublasSscal(new_handle(), 4, &two, data, 1) == CUBLAS_STATUS_SUCCESS;  // BUG
 }
 
 // case cublas_adds_to_an_unwritten_result: uninitialized
@@ -277,6 +316,7 @@ bool cublas_leading_dimension_too_long() {
 int main(int argc, char** argv) {
   return run_case(argc, argv, {
                                   CASE(peer_access_one_way),
+                                  CASE(peer_access_after_the_launch),
                                   CASE(wrong_device_synchronised),
                                   CASE(device_atomics_from_two_devices),
                                   CASE(attribute_set_on_one_device),
@@ -291,6 +331,8 @@ int main(int argc, char** argv) {
                                   CASE(child_reads_another_threads_write),
                                   CASE(conditional_body_beside_a_branch),
                                   CASE(cublas_on_the_default_stream),
+                                  CASE(condition_set_beside_its_node),
+                                  CASE(cublas_on_another_device),
                                   CASE(cublas_adds_to_an_unwritten_result),
                                   CASE(cublas_leading_dimension_too_long),
                               });

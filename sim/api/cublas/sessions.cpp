@@ -19,13 +19,14 @@ host::Result Session::result(void* pointer, Number number) const {
 }
 
 void Session::submit(host::ComputeWork work) const {
+  work.device = context.device.ordinal;
   host::stream_of(caller(), stream).submit(caller(), std::move(work));
 }
 
 void Session::submit(host::ComputeWork work, const host::Result& result) const {
   host::Stream& on = host::stream_of(caller(), stream);
   if (result.is_on_host) host::forbid_capture_of(on);
-  on.submit(caller(), std::move(work));
+  submit(std::move(work));
   if (result.is_on_host) on.drain();
 }
 

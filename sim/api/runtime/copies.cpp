@@ -3,6 +3,7 @@
 
 #include "sim/api/runtime/parameters.h"
 #include "sim/api/runtime/versioned.h"
+#include "sim/host/allocations.h"
 
 namespace simtcheck::sim::api::runtime {
 namespace {
@@ -117,7 +118,9 @@ SIMTCHECK_EXPORT cudaError_t cudaMemcpyFromSymbolAsync(void* to, const void* sym
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGetSymbolAddress(void** pointer, const void* symbol) {
-  return serve(__func__, [&] { given(pointer) = pointer_to(process().registry.symbol(context(), symbol).address); });
+  return serve(__func__, [&] {
+    given(pointer) = pointer_to(host::lend_variable(context(), process().registry.symbol(context(), symbol)));
+  });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGetSymbolSize(size_t* size, const void* symbol) {
