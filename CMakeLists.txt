@@ -17,7 +17,7 @@ if(SIMTCHECK_BUILD_TESTS)
   enable_testing()
 endif()
 
-simtcheck_add_subdirectories(model device sim runner fuzz cli)
+simtcheck_add_subdirectories(model device sim runner fuzz cli python)
 if(SIMTCHECK_BUILD_TESTS)
   add_subdirectory(tests)
 endif()

@@ -4,7 +4,9 @@
 #undef __shared__
 #define __shared__
 
-enum { __NV_ATOMIC_ACQUIRE, __NV_ATOMIC_RELEASE, __NV_THREAD_SCOPE_DEVICE };
+#define _CG_CLUSTER_INTRINSICS_AVAILABLE
+
+enum { __NV_ATOMIC_ACQUIRE, __NV_ATOMIC_RELEASE, __NV_THREAD_SCOPE_DEVICE, __NV_THREAD_SCOPE_SYSTEM };
 template <class T>
 __device__ T __nv_atomic_load_n(T* from, int order, int scope);
 template <class T>

@@ -7,6 +7,7 @@ set_target_properties(simtcheck_pool PROPERTIES EXPORT_NAME pool)
 install(TARGETS simtcheck simtcheck_harness simtcheck_model simtcheck_device simtcheck_pool EXPORT simtcheck
         RUNTIME DESTINATION bin ARCHIVE DESTINATION lib INCLUDES DESTINATION include)
 install(TARGETS simtcheck_sim simtcheck_cudart12 simtcheck_cudart13 simtcheck_driver LIBRARY DESTINATION lib/simtcheck)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/simtcheck/python DESTINATION lib/simtcheck PATTERN __pycache__ EXCLUDE)
 if(TARGET simtcheck-properties)
   install(TARGETS simtcheck-properties RUNTIME DESTINATION bin OPTIONAL)
 endif()

@@ -37,6 +37,7 @@ void add_schedule(RunReport& report, const sim::Options& options, LaunchResult r
   ++report.schedules;
   report.all_launches += outcome.launches;
   report.unchecked_launches += outcome.launches - outcome.checked_launches;
+  report.all_operators += result.operators;
   report.options = options;
   report.outcome = std::move(outcome);
   report.exit_status = result.exit_status;

@@ -38,6 +38,7 @@ Environment simulator_environment() {
   Environment environment;
   if (by_search) prepend(environment, "LD_LIBRARY_PATH", folder);
   prepend(environment, "LD_PRELOAD", fmt::format("{}", fmt::join(preloads, ":")));
+  prepend(environment, "PYTHONPATH", folder / "python");  // Its sitecustomize adapts PyTorch, Triton and the rest.
   prepend(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");  // Or ASan refuses to follow a preload.
   return environment;
 }

@@ -62,6 +62,7 @@ class Attempt {
     const bool is_over = await_stragglers();
     if (!is_over) folder_.kill_processes();
     read_journal();
+    result_.operators = journal_.tally().operators;
 
     sim::Outcome& outcome = result_.outcome;
     outcome.suppressed.resize(request_.options.suppressions.size());

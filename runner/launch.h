@@ -21,7 +21,8 @@ struct LaunchResult {
   int exit_status = 0;  // 128 plus the signal, if one ended the program.
   int signal = 0;
   bool timed_out = false;
-  sim::Outcome outcome;  // Over all its processes. Findings and launches survive a crash.
+  uint64_t operators = 0;  // PyTorch's own, which the CPU computed.
+  sim::Outcome outcome;    // Over all its processes. Findings and launches survive a crash.
 };
 
 // Why a journal with no findings is no pass, if it is not.

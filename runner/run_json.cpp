@@ -72,6 +72,7 @@ std::string to_json(const RunReport& report) {
                {"exit_status", report.exit_status},
                {"launches", outcome.launches},
                {"checked_launches", report.options.checks ? outcome.checked_launches : 0},
+               {"operators_on_cpu", report.all_operators},
                {"instructions", outcome.instructions},
                {"findings", parts["findings"]},
                {"notes", parts["notes"]},

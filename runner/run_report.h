@@ -20,6 +20,7 @@ struct RunReport {
   uint64_t schedules = 0;
   uint64_t all_launches = 0;
   uint64_t unchecked_launches = 0;
+  uint64_t all_operators = 0;
   Coverage coverage;    // Of all, with options.coverage.
   double seconds = 0;   // For all. No report tells it.
   int exit_status = 0;  // The program's.

@@ -52,6 +52,9 @@ std::string to_text(const RunReport& report, const std::set<std::string>& shown)
     if (outcome.suppressed[i] == 0)
       out += fmt::format("simtcheck: unused suppression: {}\n", report.options.suppressions[i]);
   }
+  if (report.all_operators != 0)
+    out += fmt::format("simtcheck: {} of PyTorch's own ran on the CPU, checked as reads and writes of their tensors\n",
+                       counted(report.all_operators, "operator"));
   if (report.options.coverage) out += "simtcheck: " + report.coverage.summary() + '\n';
   if (outcome.refusal) out += "simtcheck: " + to_text(*outcome.refusal);
   if (report.signal != 0) {

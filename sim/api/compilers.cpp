@@ -148,7 +148,8 @@ SIMTCHECK_EXPORT int nvrtcGetCUBIN(void* program, char* cubin) {
   if (result != 0 || nvrtc("GetCUBINSize", program, &size) != 0 || nvrtc("GetPTXSize", program, &text_size) != 0)
     return result;
   std::string text(text_size, '\0');
-  if (text_size > 1 && nvrtc("GetPTX", program, text.data()) == 0) remember(cubin, size, {{text.c_str()}});
+  if (text_size > 1 && nvrtc("GetPTX", program, text.data()) == 0)
+    remember(cubin, size, {{text.substr(0, text.find('\0'))}});
   return result;
 }
 

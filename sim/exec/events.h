@@ -142,6 +142,19 @@ struct RangeConsumed {
   uint64_t size;
 };
 
+// A framework's operator has read bytes that nothing wrote. The checker fills in `taint`.
+struct UnwrittenRead {
+  const StreamOperation& operation;
+  const Storage& storage;
+  Taint& taint;
+};
+
+// Undefined data has decided something of an operator's that the host sees at once: a number, a shape or an error.
+struct OperatorMisled {
+  const StreamOperation& operation;
+  const Taint& taint;
+};
+
 // An access to the shared memory of `owner` that its own threads do not finish: a peer's, or a bulk copy's.
 struct SharedHeld {
   Context& context;
@@ -251,7 +264,7 @@ using Observers =
               StepReached, CollectiveRuns, RegisterCopied, Requested, StepAccess, Consumed, CopiedToHost, IllegalAccess,
               LanesMet, AbsentLanesRead, PathsAtBarriers, BarrierJoinedOddly, PathExits, MbarrierChanged, Deadlocked,
               BudgetSpent, ProductsCommitted, ProductsAwaited, ProxyFenced, InitFenced, ChildQueued, ClusterArrived,
-              ClusterCompleted, ClusterAwaited, Derived, Combined, RangeConsumed, SharedHeld, SharedFreed,
-              FragmentsUsed, MbarrierVisited>;
+              ClusterCompleted, ClusterAwaited, Derived, Combined, RangeConsumed, UnwrittenRead, OperatorMisled,
+              SharedHeld, SharedFreed, FragmentsUsed, MbarrierVisited>;
 
 }  // namespace simtcheck::sim

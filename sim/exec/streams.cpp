@@ -294,6 +294,11 @@ void Streams::drop_all() {
   queued_ = queued_launches_ = 0;
 }
 
+void Streams::empty_devices() {
+  const Options& options = machine_.options;
+  occupancy_.assign(options.device.devices, {options.device, options.schedule.version == 1});
+}
+
 uint32_t Streams::oldest_queued() const {
   uint32_t oldest = next_number_;
   for (const Queue& queue : queues_) {

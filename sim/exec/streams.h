@@ -33,11 +33,7 @@ struct Operation : Task {
 
 class Streams {
  public:
-  explicit Streams(Context& context)
-      : context_(context),
-        machine_(*context.machine),
-        occupancy_(machine_.options.device.devices, {machine_.options.device, machine_.options.schedule.version == 1}) {
-  }
+  explicit Streams(Context& context) : context_(context), machine_(*context.machine) { empty_devices(); }
 
   uint32_t create();
   void destroy(uint32_t stream) { queues_[stream].destroyed = true; }
@@ -53,6 +49,7 @@ class Streams {
   void order_host_after(const StreamClock& clock);
   [[noreturn]] void report_stall();
   void drop_all();
+  void empty_devices();  // Gives back the room of the blocks that were dropped.
 
   const Occupancy& occupancy() const { return occupancy_.front(); }
   const StreamClock& host_clock() const { return host_; }

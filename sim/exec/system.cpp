@@ -57,10 +57,20 @@ struct System::State {
     choice.kernel = context.last_kernel;
   }
 
+  void make_machine(const Options& options) {
+    strategy = make_strategy(options);
+    scheduler.emplace(options, strategy.get(), [this](RecordedChoice& choice) { annotate(choice); });
+    add_observers(machine.emplace(options, findings, memory, linker, *scheduler));
+    machine->make_launch = std::bind_front(&State::make_child, this);
+    context = {};
+    context.machine = &*machine;
+    launches = checked_launches = 0;
+    for (Kernel* kernel : std::exchange(launched, {})) kernel->launched = false;
+  }
+
   void start_again() {
     streams.emplace(context);
     machine->streams = &*streams;
-    machine->make_launch = std::bind_front(&State::make_child, this);
     machine->images.clear();
     streams->before_start = [this](uint32_t operation) {
       apply_pool_marks(operation);
@@ -255,14 +265,8 @@ void System::reset(const Options& options) {
   State& state = *state_;
   state.streams.reset();
   state.memory.reset(0, false);  // Shadows go before the checker that made them.
-  state.strategy = make_strategy(options);
-  state.scheduler.emplace(options, state.strategy.get(), [&state](RecordedChoice& choice) { state.annotate(choice); });
-  Machine& machine = state.machine.emplace(options, state.findings, state.memory, state.linker, *state.scheduler);
-  state.add_observers(machine);
-  state.context = {};
-  state.context.machine = &machine;
-  state.launches = state.checked_launches = 0;
-  for (Kernel* kernel : std::exchange(state.launched, {})) kernel->launched = false;
+  state.make_machine(options);
+  const Machine& machine = *state.machine;
   const DecodeSettings settings{
       .as_written = machine.follows_every_step,
       .launches_overlap = !state.follows_version_1(),
@@ -280,6 +284,24 @@ void System::clear() {
   state_->memory.reset(0, false);
   state_->machine->observers.emit(DeviceReset{});
   state_->start_again();
+}
+
+void System::reschedule(uint64_t seed) {
+  State& state = *state_;
+  Options options = state.machine->options;
+  options.schedule.seed = seed;
+  const DeviceHeap heap = state.machine->heap;
+  const uint64_t stack_limit = state.machine->stack_limit;
+  std::vector<Image> images = std::move(state.machine->images);
+  state.stop(Fault::none);
+  state.memory.forget_history(seed);
+  state.make_machine(options);
+  state.machine->heap = heap;
+  state.machine->stack_limit = stack_limit;
+  state.machine->images = std::move(images);
+  state.machine->streams = &*state.streams;
+  state.streams->empty_devices();
+  state.streams->order_host_after(state.streams->clock());
 }
 
 void System::summarise(Outcome& outcome) const {
@@ -374,6 +396,11 @@ void System::remove_image(uint64_t handle) {
 
 void System::require_lifetime(uint64_t address) {
   if (!state_->follows_version_1()) state_->memory.find(address)->lifetime = std::make_unique<Lifetime>();
+}
+
+void System::require_wait(uint64_t address, Stream stream, uint32_t operations) {
+  state_->memory.find(address)->lifetime =
+      std::make_unique<Lifetime>(Lifetime{StreamOperation{.stream = stream, .sequence = operations - 1}});
 }
 
 void System::begin_lifetime(Stream stream, uint64_t address, Call call) {

@@ -91,11 +91,26 @@ struct HostAccess {
   HostSite site = HostSite::none;
 };
 
-// Device memory, as the work of a library sees it. Each access is checked as a copy's is.
-class DeviceBytes {
+enum class Definedness : uint8_t { defined, unwritten, computed_from_unwritten };
+
+class AddressSpace {
  public:
   virtual void read(uint64_t address, std::span<std::byte> bytes) = 0;
   virtual void write(uint64_t address, std::span<const std::byte> bytes) = 0;
+
+ protected:
+  ~AddressSpace() = default;
+};
+
+// Device memory, as the work of a library sees it. Each access is checked as a copy's is.
+class DeviceBytes : public AddressSpace {
+ public:
+  // For work that follows undefined bytes by itself. `peek` is a read that objects to none, and says if all are
+  // defined. `inspect` tells which are not, and keeps the history of one in `blame`. `mark` comes after a write.
+  virtual bool peek(uint64_t address, std::span<std::byte> bytes) = 0;
+  virtual void inspect(uint64_t address, std::span<Definedness> states, Taint& blame) = 0;
+  virtual void mark(uint64_t address, std::span<const Definedness> states, Taint blame) = 0;
+  virtual void report_misled(const Taint& blame) = 0;
 
  protected:
   ~DeviceBytes() = default;
@@ -117,6 +132,8 @@ class System {
   void reset(const Options& options);
   // cudaDeviceReset: the same, but the run goes on, with its schedule and its counts.
   void clear();
+  // Goes on under another seed, with fresh checkers and no fault. Queued work is dropped, and all else stays.
+  void reschedule(uint64_t seed);
   // Fills in the counts, policy, choices, coverage, profile and mutants.
   void summarise(Outcome& outcome) const;
 
@@ -151,6 +168,8 @@ class System {
 
   // Stream-ordered and graph memory may be used only from an operation that begins its life to one that ends it.
   void require_lifetime(uint64_t address);
+  // Its life begins with the end of a stream's first so many operations, which must be at least one.
+  void require_wait(uint64_t address, Stream stream, uint32_t operations);
   void begin_lifetime(Stream stream, uint64_t address, Call call);
   void end_lifetime(Stream stream, uint64_t address, Call call);
 

@@ -92,7 +92,47 @@ class CheckedBytes final : public DeviceBytes {
               });
   }
 
+  bool peek(uint64_t address, std::span<std::byte> bytes) override {
+    bool is_defined = true;
+    each_part(machine_, operation_, address, bytes.size(), true, RangeEffect::read,
+              [&](Span from, uint64_t done, uint64_t size) {
+                is_defined &= from.storage->defined.defined(from.offset, size);
+                std::memcpy(&bytes[done], from.data, size);
+              });
+    return is_defined;
+  }
+
+  void inspect(uint64_t address, std::span<Definedness> states, Taint& blame) override {
+    each_part(machine_, operation_, address, states.size(), true, RangeEffect::read,
+              [&](Span from, uint64_t done, uint64_t size) {
+                for (uint64_t byte = 0; byte < size; ++byte)
+                  states[done + byte] = definedness(*from.storage, from.offset + byte, blame);
+              });
+  }
+
+  void mark(uint64_t address, std::span<const Definedness> states, Taint blame) override {
+    blame.computed = 1;
+    each_part(machine_, operation_, address, states.size(), true, RangeEffect::write,
+              [&](Span to, uint64_t done, uint64_t size) {
+                for (uint64_t byte = 0; byte < size; ++byte) {
+                  const Definedness state = states[done + byte];
+                  if (state == Definedness::defined) continue;
+                  to.storage->defined.set(to.offset + byte, {0xFF, state == Definedness::unwritten ? Taint{} : blame});
+                }
+              });
+  }
+
+  void report_misled(const Taint& blame) override { machine_.observers.emit(OperatorMisled{operation_, blame}); }
+
  private:
+  Definedness definedness(const Storage& storage, uint64_t offset, Taint& blame) const {
+    const ByteState state = storage.defined.at(offset);
+    if (state.undefined_bits == 0) return Definedness::defined;
+    if (state.taint.origin != 0 && !blame.computed) blame = state.taint;
+    if (blame.origin == 0) machine_.observers.emit(UnwrittenRead{operation_, storage, blame});
+    return state.taint.computed ? Definedness::computed_from_unwritten : Definedness::unwritten;
+  }
+
   void check_device(const Storage& storage) const {
     if ((storage.hidden_from >> device_ & 1) == 0) return;
     machine_.fail(Fault::illegal_address,

@@ -49,7 +49,7 @@ void queue_free(const Caller& caller, uint64_t address, Stream& on) {
     return on.submit(caller, FreeWork{address});
   }
   if (note.belongs_to_graph) return on.submit(caller, FreeWork{address});  // The graph's next launch brings it back.
-  on.submit_free(caller, address);
+  on.submit_free(address, caller.call());
   process.allocations.erase(found);
   if (auto* pool = process.handles.find_or_null<Pool>(note.pool)) pool->take_back(note.size);
 }

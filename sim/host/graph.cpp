@@ -205,7 +205,8 @@ void Graph::retain(const UserObject& object, uint64_t count) {
 void Graph::release(const UserObject& object, uint64_t count) {
   const auto found = user_data.find(object.data.lock());
   require(found != user_data.end() && count <= found->second);
-  if ((found->second -= count) == 0) user_data.erase(found);
+  found->second -= count;
+  if (found->second == 0) user_data.erase(found);
 }
 
 UserObject::UserObject(Context& context, HostFunction destroy, uint64_t references)
@@ -219,7 +220,8 @@ void UserObject::retain(uint64_t count) {
 
 void UserObject::release(uint64_t count) {
   require(count <= references);
-  if ((references -= count) == 0) kept.reset();
+  references -= count;
+  if (references == 0) kept.reset();
 }
 
 ChildWork child_work(const Graph& graph) { return {graph.clone()}; }

@@ -128,6 +128,12 @@ SourceLine HostSites::first_user_frame(const Stack& stack) {
 }
 
 HostSite HostSites::capture() {
+  const auto next = static_cast<HostSite>(entries_.size() + 1);
+  if (std::optional<SourceLine> line = python.calling_line()) {
+    const auto [site, is_new] = python_sites_.try_emplace({line->file, line->line}, next);
+    if (is_new) entries_.push_back({nullptr, std::move(line)});
+    return site->second;
+  }
   // Sanitizers intercept backtrace(), and would add a frame of their own.
   const auto visit = [](_Unwind_Context* frame, void* into) {
     Stack& frames = *static_cast<Stack*>(into);
@@ -139,7 +145,7 @@ HostSite HostSites::capture() {
   Stack stack;
   stack.reserve(kMaxFrames);
   _Unwind_Backtrace(visit, &stack);
-  const auto [site, is_new] = sites_.try_emplace(std::move(stack), static_cast<HostSite>(entries_.size() + 1));
+  const auto [site, is_new] = sites_.try_emplace(std::move(stack), next);
   if (is_new) entries_.push_back({&site->first});
   return site->second;
 }

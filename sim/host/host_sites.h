@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "sim/base/finding.h"
+#include "sim/host/python.h"
 
 struct Dwfl;
 
@@ -17,13 +18,15 @@ namespace simtcheck::sim::host {
 
 class HostSites {
  public:
-  // Keeps only the return addresses on this thread's stack, which is cheap.
+  // Keeps only the return addresses on this thread's stack, which is cheap. Under Python, the site is its line.
   HostSite capture();
   // The innermost frame of the user's own: its line if there is debug information, and its function if there are
   // symbols. No address appears, so the result is the same in every run.
   SourceLine resolve(HostSite site);
   // The host's stub of a kernel is no frame of the user's. The mangled name must outlive this object.
   void add_kernel(std::string_view name) { unnamed_kernels_.push_back(name); }
+
+  Python python;
 
  private:
   using Stack = std::vector<uintptr_t>;
@@ -36,6 +39,7 @@ class HostSites {
   SourceLine first_user_frame(const Stack& stack);
 
   std::map<Stack, HostSite> sites_;
+  std::map<std::pair<std::string, uint32_t>, HostSite> python_sites_;
   std::vector<Entry> entries_;                     // By site, less one.
   std::vector<std::string_view> unnamed_kernels_;  // Demangling waits for a report.
   std::set<std::string> kernel_names_;

@@ -55,7 +55,7 @@ void each_stretch(const Matrix& matrix, const Visit& visit) {
   }
 }
 
-Values load(DeviceBytes& device, const Matrix& matrix) {
+Values load(AddressSpace& device, const Matrix& matrix) {
   if (matrix.row_step != 1 && matrix.column_step == 1) {
     const Values turned = load(device, matrix.transposed());
     return {turned.real.transpose(), turned.imaginary.transpose()};
@@ -76,7 +76,7 @@ Values load(DeviceBytes& device, const Matrix& matrix) {
   return values;
 }
 
-void store(DeviceBytes& device, const Matrix& matrix, const Values& values) {
+void store(AddressSpace& device, const Matrix& matrix, const Values& values) {
   const Number number = matrix.number;
   std::vector<std::byte> bytes;
   each_stretch(matrix, [&](uint64_t address, int64_t row, int64_t column, int64_t length) {
@@ -90,7 +90,7 @@ void store(DeviceBytes& device, const Matrix& matrix, const Values& values) {
   });
 }
 
-class HostBytes final : public DeviceBytes {
+class HostBytes final : public AddressSpace {
  public:
   void read(uint64_t address, std::span<std::byte> bytes) override {
     std::memcpy(bytes.data(), pointer_to(address), bytes.size());
@@ -100,7 +100,7 @@ class HostBytes final : public DeviceBytes {
   }
 };
 
-Pair value_of(DeviceBytes& memory, const Scalar& scalar) {
+Pair value_of(AddressSpace& memory, const Scalar& scalar) {
   if (scalar.value) return *scalar.value;
   const Values one = load(memory, scalar.place);
   return {one.real(0), one.imaginary.size() != 0 ? one.imaginary(0) : 0};
@@ -120,7 +120,7 @@ void add(Values& sum, Pair factor, const Values& term) {
   sum.imaginary += factor[1] * term.real;
 }
 
-void add(Values& sum, Pair factor, DeviceBytes& device, const Matrix& term) {
+void add(Values& sum, Pair factor, AddressSpace& device, const Matrix& term) {
   if (factor != Pair{}) add(sum, factor, load(device, term));
 }
 
@@ -132,7 +132,7 @@ Values product(const Values& a, const Values& b) {
           times(a.real, b.imaginary) + times(a.imaginary, b.real)};
 }
 
-Matrix member(DeviceBytes& device, const Batched& batch, int64_t index) {
+Matrix member(AddressSpace& device, const Batched& batch, int64_t index) {
   Matrix matrix = batch.first;
   if (batch.is_listed) {
     device.read(matrix.address + index * sizeof(uint64_t), std::as_writable_bytes(std::span(&matrix.address, 1)));
@@ -143,7 +143,7 @@ Matrix member(DeviceBytes& device, const Batched& batch, int64_t index) {
 }
 
 template <class Write>
-void deliver(DeviceBytes& device, const Result& result, const Write& write) {
+void deliver(AddressSpace& device, const Result& result, const Write& write) {
   HostBytes host;
   write(result.is_on_host ? host : device);
 }
@@ -161,7 +161,7 @@ Scalar Scalar::on_host(const void* value, Number number) {
 
 ComputeWork multiply(const Scalar& alpha, const Batched& a, const Batched& b, const Scalar& beta, const Batched& c,
                      int64_t count) {
-  return {[=](DeviceBytes& device) {
+  return {[=](AddressSpace& device) {
     const Pair factor = value_of(device, alpha);
     for (int64_t i = 0; i < count; ++i) {
       const Matrix to = member(device, c, i);
@@ -175,7 +175,7 @@ ComputeWork multiply(const Scalar& alpha, const Batched& a, const Batched& b, co
 }
 
 ComputeWork combine(const Scalar& alpha, const Matrix& a, const Scalar& beta, const Matrix& b, const Matrix& c) {
-  return {[=](DeviceBytes& device) {
+  return {[=](AddressSpace& device) {
     Values sum = zeros(c);
     add(sum, value_of(device, alpha), device, a);
     add(sum, value_of(device, beta), device, b);
@@ -184,7 +184,7 @@ ComputeWork combine(const Scalar& alpha, const Matrix& a, const Scalar& beta, co
 }
 
 ComputeWork exchange(const Matrix& x, const Matrix& y) {
-  return {[=](DeviceBytes& device) {
+  return {[=](AddressSpace& device) {
     const Values first = load(device, x);
     store(device, x, load(device, y));
     store(device, y, first);
@@ -192,7 +192,7 @@ ComputeWork exchange(const Matrix& x, const Matrix& y) {
 }
 
 ComputeWork rotate(const Matrix& x, const Matrix& y, const Scalar& cosine, const Scalar& sine) {
-  return {[=](DeviceBytes& device) {
+  return {[=](AddressSpace& device) {
     const Pair c = value_of(device, cosine);
     const Pair s = value_of(device, sine);
     Values new_x = zeros(x);
@@ -207,19 +207,19 @@ ComputeWork rotate(const Matrix& x, const Matrix& y, const Scalar& cosine, const
 }
 
 ComputeWork dot(const Matrix& x, const Matrix& y, const Result& result) {
-  return {[=](DeviceBytes& device) {
+  return {[=](AddressSpace& device) {
     const Values sum = x.rows > 0 ? product(load(device, x.transposed()), load(device, y)) : zeros(result.place);
-    deliver(device, result, [&](DeviceBytes& memory) { store(memory, result.place, sum); });
+    deliver(device, result, [&](AddressSpace& memory) { store(memory, result.place, sum); });
   }};
 }
 
 ComputeWork measure(Measure what, const Matrix& x, const Result& result) {
-  return {[=](DeviceBytes& device) {
+  return {[=](AddressSpace& device) {
     const Values values = load(device, x);
     Plane sizes = values.real.cwiseAbs();
     if (x.number.is_complex) sizes += values.imaginary.cwiseAbs();
     const std::span all(sizes.data(), sizes.size());
-    deliver(device, result, [&](DeviceBytes& memory) {
+    deliver(device, result, [&](AddressSpace& memory) {
       if (what == Measure::length || what == Measure::sum_of_sizes) {
         const auto length = [](const Plane& plane) { return plane.size() != 0 ? plane.stableNorm() : 0; };
         const double total =

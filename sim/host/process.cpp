@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "sim/host/allocations.h"
+#include "sim/host/capture.h"
 #include "sim/host/streams.h"
 
 namespace simtcheck::sim::host {
@@ -65,6 +66,25 @@ void Process::begin(const Options& options) {
   clear_devices();
 }
 
+void Process::catch_up() {
+  try {
+    if (run.sticky_error() == Error::none) waiting.wait_for({system().clock(), {}});
+  } catch (const Failure&) {
+    run.stop_if_hung();
+  }
+  run.report_unseen_errors();
+}
+
+void Process::reschedule(uint64_t seed, Run::Audience audience) {
+  catch_up();
+  while (!captures.empty()) abandon(captures.back());
+  traps.forget();
+  run.reschedule(seed, audience);
+  // Those frees take turns, and how many there are depends on what ran before.
+  tensors.empty_cache();
+  system().reschedule(seed);
+}
+
 void Process::reset_alone(Device& device) {
   empty(device.primary);
   device.clear();
@@ -104,6 +124,7 @@ void Process::clear_devices() {
     if (!std::exchange(context.is_destroyed, true)) static_cast<ContextState&>(context) = {};
   }
   virtual_memory.forget();
+  tensors.forget();
   lent_variables.clear();
   images.clear();
   allocations.clear();

@@ -13,6 +13,7 @@
 #include "sim/host/modules.h"
 #include "sim/host/page_traps.h"
 #include "sim/host/run.h"
+#include "sim/host/tensor_memory.h"
 #include "sim/host/virtual_memory.h"
 #include "sim/host/waiting.h"
 
@@ -70,6 +71,10 @@ class Process {
   void begin(const Options& options);
   // Waits for all the work that is queued, on every device.
   void drain() { waiting.wait_for(system().clock()); }
+  // Runs that work without ordering the host after it, so that no race is hidden. A fault is no error of this call's.
+  void catch_up();
+  // Finishes the queued work, and goes on with all that the program has under another seed, on healthy devices.
+  void reschedule(uint64_t seed, Run::Audience audience);
   // Finishes the queued work, and destroys all else but the loaded code.
   void reset(Device& device);
   // The same for its primary context only, and all else goes on.
@@ -91,6 +96,7 @@ class Process {
   PageTraps traps{*this};
   ManagedHints hints;
   VirtualMemory virtual_memory{*this};
+  TensorMemory tensors{*this};
   bool is_initialised = false;  // By cuInit, or by any call of the runtime.
 
   // These reach across contexts: addresses are unified, and a capture forbids calls in any.

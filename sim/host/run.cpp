@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "sim/check/checks.h"
+#include "sim/host/tensor_memory.h"
 #include "sim/text/text.h"
 
 namespace simtcheck::sim::host {
@@ -57,7 +58,21 @@ Outcome Run::outcome(std::vector<Finding> loose_ends) {
   return whole;
 }
 
+void Run::reschedule(uint64_t seed, Audience audience) {
+  system();
+  if (options_.coverage || options_.profile) publish_totals();
+  options_.schedule.seed = seed;
+  log_ = FindingLog(options_);
+  outcome_ = {};
+  audience_ = audience;
+  device_lost_ = false;
+  system_->reschedule(seed);
+}
+
+Outcome Run::take_news() { return {.findings = std::exchange(outcome_.findings, {}), .refusal = outcome_.refusal}; }
+
 void Run::resolve(Finding& finding) {
+  TensorMemory::advise(finding);
   for (Location& location : finding.locations) {
     location.host_source = sites_.resolve(location.host);
     if (location.kernel.empty() && location.host != HostSite::none) location.source = location.host_source;
@@ -68,7 +83,15 @@ void Run::resolve(Finding& finding) {
 void Run::report(Finding finding) {
   resolve(finding);
   Outcome part;
-  if (log_.file(std::move(finding), controlled_ ? outcome_ : part) && !controlled_) publish(part);
+  if (!log_.file(std::move(finding), controlled_ ? outcome_ : part) || controlled_) return;
+  if (audience_ != Audience::launcher) std::ranges::copy(part.findings, std::back_inserter(outcome_.findings));
+  if (audience_ == Audience::test) part.findings.clear();
+  publish(part);
+}
+
+void Run::report_unseen_errors() {
+  take_stock();
+  for (Finding& finding : std::exchange(unseen_, {}).findings()) report(std::move(finding));
 }
 
 void Run::publish(const Outcome& part) const {
@@ -85,9 +108,15 @@ void Run::publish(const Outcome& part) const {
 
 void Run::count_launch(bool is_checked) {
   launched_since_fork_ = true;
+  ++launches_;
   if (!journal_ || controlled_) return;
   ++journal_->tally().launches;
   journal_->tally().checked_launches += is_checked ? 1 : 0;
+}
+
+void Run::count_operator() {
+  ++operators_;
+  if (journal_ && !controlled_) ++journal_->tally().operators;
 }
 
 void Run::take_stock() {
@@ -101,6 +130,7 @@ void Run::take_stock() {
 void Run::after_fork_in_child() {
   is_forked_ = system_ != nullptr;
   launched_since_fork_ = controlled_ = false;
+  audience_ = Audience::launcher;
   work_left_ = 0;
   unseen_ = {};
 }
@@ -134,13 +164,14 @@ Error Run::sticky_error() const {
 
 void Run::refuse(Refusal refusal) {
   if (!outcome_.refusal) outcome_.refusal = std::move(refusal);
-  if (controlled_) return;
+  if (controlled_ || audience_ == Audience::test) return;
   publish({.refusal = outcome_.refusal});
-  stop(kRefusalStatus);
+  if (audience_ == Audience::launcher) stop(kRefusalStatus);
 }
 
 void Run::stop_if_hung() {
-  if (!controlled_ && system_ && system_->fault() == Fault::hang) stop(kFindingStatus);
+  if (controlled_ || audience_ != Audience::launcher) return;
+  if (system_ && system_->fault() == Fault::hang) stop(kFindingStatus);
 }
 
 void Run::stop(int status) const {

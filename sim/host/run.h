@@ -19,6 +19,9 @@ namespace simtcheck::sim::host {
 // interface; or, with neither, to standard error.
 class Run final : public FindingSink {
  public:
+  // Who hears of findings. While a test in this process does, neither a hang nor a refusal ends the process.
+  enum class Audience : uint8_t { launcher, launcher_and_test, test };
+
   explicit Run(void (*on_first_start)()) : on_first_start_(on_first_start) {}
 
   // Made on first use, so that a shell or a test driver that inherits the simulator pays nothing for it.
@@ -38,8 +41,16 @@ class Run final : public FindingSink {
   void begin(const Options& options);
   Outcome outcome(std::vector<Finding> loose_ends);  // The run may go on, and tie those up.
 
+  void reschedule(uint64_t seed, Audience audience);
+  // The findings that the test has not been given yet, and the refusal if there is one.
+  Outcome take_news();
+
   void report(Finding finding) override;
+  void report_unseen_errors();
   void count_launch(bool is_checked);
+  void count_operator();
+  uint64_t launches() const { return launches_; }
+  uint64_t operators() const { return operators_; }
   // Ends each call: tells the launcher what would be lost if the process ended now.
   void take_stock();
   UnseenErrors& unseen_errors() { return unseen_; }
@@ -47,7 +58,7 @@ class Run final : public FindingSink {
   void clear_system();
   Error sticky_error() const;
 
-  // Unless the process is controlled, these end it.
+  // Unless the process is controlled or a test listens, these end it.
   void refuse(Refusal refusal);
   void stop_if_hung();
 
@@ -74,7 +85,10 @@ class Run final : public FindingSink {
   Options options_;
   FindingLog log_;
   HostSites sites_;
-  Outcome outcome_;  // Kept only when controlled.
+  Outcome outcome_;  // Kept only when controlled, or for a test.
+  Audience audience_ = Audience::launcher;
+  uint64_t launches_ = 0;
+  uint64_t operators_ = 0;
   uint64_t epoch_ = 0;
   bool controlled_ = false;
   bool exiting_ = false;

@@ -44,8 +44,8 @@ void Stream::submit(const Caller& caller, Work work) {
   in_order([&] { enqueue(process(), queue, std::move(work), caller.call()); });
 }
 
-void Stream::submit_free(const Caller& caller, uint64_t address) {
-  in_order([&] { process().system().free(queue, address, caller.call()); });
+void Stream::submit_free(uint64_t address, const Call& call) {
+  in_order([&] { process().system().free(queue, address, call); });
 }
 
 void Stream::add_callback(const Caller& caller, std::function<void()> callback) {

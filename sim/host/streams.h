@@ -24,7 +24,7 @@ struct Stream final : Resource {
 
   // Queues the work after all that the default stream's rules put first. Under capture, it becomes a node.
   void submit(const Caller& caller, Work work);
-  void submit_free(const Caller& caller, uint64_t address);
+  void submit_free(uint64_t address, const Call& call);
   // Unlike a host function, it cannot be captured.
   void add_callback(const Caller& caller, std::function<void()> callback);
   void record(const Caller& caller, Handle event, EventUse use = EventUse::plain);

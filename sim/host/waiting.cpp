@@ -28,6 +28,8 @@ constexpr auto kPromptReturn = 20ms;
 }  // namespace
 
 struct Waiting::Threads {
+  explicit Threads(const Python& python) : mutex(python) {}
+
   void lock() {
     ++wanting_lock;
     mutex.lock();
@@ -53,7 +55,7 @@ struct Waiting::Threads {
     return Clock::duration::zero();
   }
 
-  std::recursive_mutex mutex;  // Recursive for the sake of a host function that forks.
+  DeviceMutex mutex;
   std::atomic<int> wanting_lock = 0;
   std::atomic<int> callers = 0;  // Live threads that have made a call.
   std::atomic<uint64_t> last_id = 0;
@@ -66,7 +68,7 @@ struct Waiting::Threads {
 };
 
 Waiting::Waiting(Run& run, Caller& (*this_thread)())
-    : run_(run), this_thread_(this_thread), threads_(std::make_unique<Threads>()) {}
+    : run_(run), this_thread_(this_thread), threads_(std::make_unique<Threads>(run.sites().python)) {}
 
 Waiting::~Waiting() = default;
 
@@ -102,7 +104,8 @@ bool Waiting::poll(const Wait& wait) {
 
 void Waiting::wait_for(const Wait& wait) {
   threads_->stalled_since.reset();
-  if (!has_other_threads()) {
+  // Python's libraries start threads by the number of cores, which must not change what a seed means.
+  if (!run_.sites().python.is_followed() && !has_other_threads()) {
     run_.system().synchronize(wait);
     return throw_if_faulted();
   }
@@ -134,7 +137,7 @@ bool Waiting::retires() {
   return true;
 }
 
-std::recursive_mutex& Waiting::mutex() { return threads_->mutex; }
+DeviceMutex& Waiting::mutex() { return threads_->mutex; }
 
 void Waiting::watch_for_silent_host() {
   if (!std::exchange(threads_->has_watcher, true)) std::thread(&Waiting::watch, this).detach();
@@ -152,7 +155,7 @@ void Waiting::after_fork_in_parent() { threads_->mutex.unlock(); }
 // Only the forking thread is in the child, and the lock that it holds is under the parent's name.
 void Waiting::after_fork_in_child() {
   const uint64_t last_id = threads_->last_id;
-  std::construct_at(threads_.get());
+  std::construct_at(threads_.get(), run_.sites().python);
   threads_->callers = 1;
   threads_->last_id = last_id;
 }

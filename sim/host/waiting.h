@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "sim/exec/system.h"
+#include "sim/host/python.h"
 
 namespace simtcheck::sim::host {
 
@@ -35,7 +36,7 @@ class Waiting {
   void watch_for_silent_host();
 
   // The rest need no lock.
-  std::recursive_mutex& mutex();  // For what is no call, and so no sign that the host is busy.
+  DeviceMutex& mutex();  // For what is no call, and so no sign that the host is busy.
   uint64_t take_thread_id();
   void end_thread(const Caller& caller);
   void before_fork();

@@ -52,6 +52,8 @@ class DefinedBytes {
 
   // As if nothing had written them.
   void forget(uint64_t offset, uint64_t size);
+  // For a checker that starts afresh: what is undefined stays so, as if nothing had written it.
+  void forget_taints() { pages_.clear(); }
 
   ByteState at(uint64_t offset) const;
   void set(uint64_t offset, const ByteState& state);

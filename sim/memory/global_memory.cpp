@@ -10,11 +10,8 @@ namespace simtcheck::sim {
 
 void GlobalMemory::reset(uint64_t seed, bool track_definedness) {
   std::erase_if(storages_, [](const auto& entry) { return entry.second->variable.empty(); });
+  forget_history(seed);
   for (auto& [address, storage] : storages_) {
-    storage->history.reset();
-    storage->stores.reset();
-    storage->watches.reset();
-    storage->host_history.reset();
     storage->pool.reset();
     storage->defined = {};
     if (!track_definedness || storage->host_visible() || storage->space != ptx::Space::global) continue;
@@ -26,9 +23,20 @@ void GlobalMemory::reset(uint64_t seed, bool track_definedness) {
   mappings_.clear();
   device_.next = device_.begin;
   host_visible_.next = host_visible_.begin;
-  garbage_ = Garbage(seed);
   track_definedness_ = track_definedness;
-  allocations_ = allocated_bytes_ = 0;
+  allocated_bytes_ = 0;
+}
+
+void GlobalMemory::forget_history(uint64_t seed) {
+  for (auto& [address, storage] : storages_) {
+    storage->history.reset();
+    storage->stores.reset();
+    storage->watches.reset();
+    storage->host_history.reset();
+    storage->defined.forget_taints();
+  }
+  garbage_ = Garbage(seed);
+  allocations_ = 0;
 }
 
 // The gap grows with the allocation, so that an index that wraps round still lands in no other.

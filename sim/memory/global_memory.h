@@ -34,6 +34,8 @@ class GlobalMemory {
 
   // Frees all but the variables, and starts the addresses again.
   void reset(uint64_t seed, bool track_definedness);
+  // Keeps every allocation and its bytes, and drops what the checkers knew of them.
+  void forget_history(uint64_t seed);
 
   // Null when the device is full.
   Storage* allocate(uint64_t size, MemoryType type, HostSite site);

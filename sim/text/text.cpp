@@ -46,9 +46,11 @@ bool is_known(const SourceLine& source) {
   return !source.file.empty() || !source.function.empty() || source.ptx_line != 0;
 }
 
-// A library's kernel can have a page of template arguments.
+// A library's kernel can have a page of template arguments, and Numba's have lines of ABI tags.
 std::string brief_name(std::string_view mangled) {
-  const std::string name = short_name(mangled);
+  std::string name = short_name(mangled);
+  for (size_t tag = 0; (tag = name.find("[abi:", tag)) != std::string::npos;)
+    name.erase(tag, std::min(name.find(']', tag), name.size()) - tag + 1);
   const size_t arguments = name.find('<');
   return name.size() > kWrapColumn && arguments != std::string::npos ? name.substr(0, arguments) + "<...>" : name;
 }

@@ -20,7 +20,7 @@ __global__ void fill(int* whole) { whole[threadIdx.x] = 1000 - 7 * threadIdx.x *
 __global__ void sample(Textures t, Sample* out) {
   int i = threadIdx.x - BEYOND;
   out[threadIdx.x] = {tex1Dfetch<float4>(t.vector, i), tex1Dfetch<float2>(t.bytes, i), tex1Dfetch<int>(t.whole, i),
-                      tex2D<short>(t.pitched, i % 17 - 1.5f, i / 10 - 0.75f)};
+                      tex2D<short>(t.pitched, i % 17 - 1.5f, floorf(i / 10.f) - 0.75f)};
 }
 
 template <class T>
@@ -35,12 +35,12 @@ cudaTextureObject_t over(T* data, cudaTextureReadMode mode) {
 }
 
 int main() {
-  std::vector<float4> vectors;
-  std::vector<uchar2> bytes;
-  std::vector<short> image;
-  for (int i = 0; i < N; i++) vectors.push_back({i + 0.5f, -1.f * i, 1e-3f * i, 1e20f * i});
-  for (int i = 0; i < N; i++) bytes.push_back(make_uchar2(i, 255 - i));
-  for (int i = 0; i < WIDTH * HEIGHT; i++) image.push_back(300 * (i - 40));
+  std::vector<float4> vectors(N);
+  std::vector<uchar2> bytes(N);
+  std::vector<short> image(WIDTH * HEIGHT);
+  for (int i = 0; i < N; i++) vectors[i] = {i + 0.5f, -1.f * i, 1e-3f * i, 1e20f * i};
+  for (int i = 0; i < N; i++) bytes[i] = make_uchar2(i, 255 - i);
+  for (int i = 0; i < WIDTH * HEIGHT; i++) image[i] = 300 * (i - 40);
   int* d_whole;
   float4* d_vectors;
   uchar2* d_bytes;

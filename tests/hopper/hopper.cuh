@@ -95,8 +95,8 @@ __device__ void pin(uint32_t (&d)[N]) {
     PTX("wgmma.wait_group.sync.aligned " #pending ";"); \
     pin(d);                                             \
   } while (0)
-#define EACH4(c, d, i) c(d[i]), c(d[i + 1]), c(d[i + 2]), c(d[i + 3])
-#define EACH16(c, d, i) EACH4(c, d, i), EACH4(c, d, i + 4), EACH4(c, d, i + 8), EACH4(c, d, i + 12)
+#define EACH4(c, d, i) c((d)[i]), c((d)[(i) + 1]), c((d)[(i) + 2]), c((d)[(i) + 3])
+#define EACH16(c, d, i) EACH4(c, d, i), EACH4(c, d, (i) + 4), EACH4(c, d, (i) + 8), EACH4(c, d, (i) + 12)
 #define REGS16 "%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15"
 #define REGS32 REGS16 ",%16,%17,%18,%19,%20,%21,%22,%23,%24,%25,%26,%27,%28,%29,%30,%31"
 // d (64x64, float[32]) = a * b, plus d if `add`. a is a descriptor for WGMMA, and four registers for WGMMA_RS.

@@ -215,7 +215,7 @@ TEST(Driver, ACopyMustLieWithinItsArray) {
   const cudaChannelFormatDesc two_bytes{8, 8, 0, 0, cudaChannelFormatKindUnsigned};
   const cudaChannelFormatDesc three_bytes{8, 8, 8, 0, cudaChannelFormatKindUnsigned};
   cudaArray_t array = nullptr;
-  CUDA_ARRAY_DESCRIPTOR shape{};
+  CUDA_ARRAY_DESCRIPTOR shape{.Format = CU_AD_FORMAT_HALF};
   std::string text = "abcdefgh";
   EXPECT_EQ(cudaMallocArray(&array, &three_bytes, 2, 2), cudaErrorInvalidChannelDescriptor);
   OK(cudaMallocArray(&array, &two_bytes, 2, 2));

@@ -24,12 +24,14 @@ SIMTCHECK_EXPORT CUresult cuCtxCreate_v3(CUcontext* handle, CUexecAffinityParam*
   return serve(__func__, [&] { create(handle, flags, ordinal, count != 0); });
 }
 
+#if CUDA_VERSION >= 12050
 SIMTCHECK_EXPORT CUresult cuCtxCreate_v4(CUcontext* handle, CUctxCreateParams* share, unsigned flags,
                                          CUdevice ordinal) {
   return serve(__func__, [&] {
     create(handle, flags, ordinal, share && (share->numExecAffinityParams != 0 || share->cigParams));
   });
 }
+#endif
 
 SIMTCHECK_EXPORT CUresult cuCtxDestroy_v2(CUcontext handle) {
   return serve_always(__func__, [&] {

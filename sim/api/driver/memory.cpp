@@ -13,7 +13,7 @@ void describe(CUpointer_attribute attribute, void* data, uint64_t address) {
   const host::AllocationNote* note = host::note_at(process(), address);
   const AllocationInfo info = allocation.value_or(AllocationInfo{});
   const bool is_hosts = info.type == MemoryType::pinned || info.type == MemoryType::registered;
-  const auto put = [&]<class T>(T value) { given(static_cast<T*>(data)) = allocation ? value : T{}; };
+  const auto put = [&]<class T>(T value) { given(static_cast<T*>(data)) = allocation ? value : static_cast<T>(0); };
   switch (attribute) {
     case CU_POINTER_ATTRIBUTE_CONTEXT:
       return put(note && note->pool == Handle::none ? note->context->handle() : Handle::none);

@@ -173,6 +173,15 @@ void UndefinedChecker::on(const CopiedToHost& copy) {
     origins_.report(taint, locate(copy.operation), "goes into a result that reaches the host");
 }
 
+void UndefinedChecker::on(const UnwrittenRead& read) {
+  read.taint = {.origin = origins_.number(read.operation, read.storage)};
+}
+
+void UndefinedChecker::on(const OperatorMisled& event) {
+  if (origins_.is_new(event.taint, event.operation.name.data()))
+    origins_.report(event.taint, locate(event.operation), "decides a result that reaches the host");
+}
+
 Undefined UndefinedChecker::undefined_in_memory(const Context& context, const Site& load, int lane,
                                                 const Storage& storage, uint64_t offset, uint32_t size,
                                                 const std::byte* held) {

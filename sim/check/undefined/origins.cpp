@@ -42,6 +42,8 @@ bool Origins::is_new(const Taint& taint, const void* use) {
 
 void Origins::report(const Taint& taint, Location use, std::string_view outcome, Severity severity) {
   const auto locate = [](const Entry& entry, std::string action, std::string actor) {
+    if (!entry.launch.is_kernel)
+      return Location{.action = "read", .actor = std::string(entry.launch.name), .host = entry.launch.host};
     return Location{std::move(action), std::move(actor), entry.site->source, std::string(entry.launch.name),
                     entry.launch.host};
   };
@@ -62,8 +64,8 @@ void Origins::report(const Taint& taint, Location use, std::string_view outcome,
     finding.memory =
         fmt::format("in {} of {} bytes", region.variable.empty() ? "an allocation" : "a variable", region.size);
   }
-  finding.locations.push_back(
-      locate(origin, is_shuffle ? "shuffle" : "load", thread_name(origin.launch, taint.block, taint.thread)));
+  const std::string loader = origin.launch.is_kernel ? thread_name(origin.launch, taint.block, taint.thread) : "";
+  finding.locations.push_back(locate(origin, is_shuffle ? "shuffle" : "load", loader));
   if (taint.stored_at != 0)
     finding.locations.push_back(locate(entries_[taint.stored_at - 1], "store of the result", "the kernel"));
   finding.locations.push_back(std::move(use));

@@ -22,6 +22,10 @@ class Origins {
 
   // Numbers an instruction for Taint::origin or Taint::stored_at. A shuffle and a store have no `region`.
   uint32_t number(const Site& site, const StreamOperation& launch, const Region* region);
+  // The same for a framework's operator, which has no instructions.
+  uint32_t number(const StreamOperation& operation, const Region& region) {
+    return number(operators_[{operation.name, operation.host}], operation, &region);
+  }
 
   // Whether this is the first time that a value from that origin has mattered at `use`.
   bool is_new(const Taint& taint, const void* use);
@@ -37,6 +41,7 @@ class Origins {
 
   FindingSink& findings_;
   std::vector<Entry> entries_;
+  std::map<std::pair<std::string_view, HostSite>, Site> operators_;
   // All that a report says of an entry, so that a program's repeated launches share one.
   using Extent = std::array<uint32_t, 3>;
   std::map<std::tuple<const Site*, HostSite, Extent, Extent, HostSite, const char*, uint64_t>, uint32_t> numbers_;

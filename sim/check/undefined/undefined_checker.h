@@ -47,6 +47,8 @@ class UndefinedChecker {
   void on(const Derived& event);
   void on(const Combined& event);
   void on(const CopiedToHost& copy);
+  void on(const UnwrittenRead& read);
+  void on(const OperatorMisled& event);
 
  private:
   // Before the step runs. `lanes` are all that reached it, whatever its guard said.
