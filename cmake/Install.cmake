@@ -22,6 +22,15 @@ write_basic_package_version_file(${PROJECT_BINARY_DIR}/simtcheckConfigVersion.cm
 install(FILES cmake/simtcheckConfig.cmake ${PROJECT_BINARY_DIR}/simtcheckConfigVersion.cmake
               cmake/SimtcheckFunctions.cmake cmake/SimtcheckListTests.cmake DESTINATION ${package_dir})
 
+if(SKBUILD)  # A wheel. `./dev wheel` then copies in the shared libraries that it needs.
+  get_target_property(rapidcheck_type rapidcheck TYPE)
+  if(rapidcheck_type STREQUAL "STATIC_LIBRARY")
+    install(FILES $<TARGET_FILE:rapidcheck> DESTINATION lib/simtcheck RENAME librapidcheck.a)
+  endif()
+  install(FILES cmake/wheelConfig.cmake DESTINATION ${SKBUILD_DATA_DIR}/${package_dir} RENAME simtcheckConfig.cmake)
+  install(FILES ${PROJECT_BINARY_DIR}/simtcheckConfigVersion.cmake DESTINATION ${SKBUILD_DATA_DIR}/${package_dir})
+endif()
+
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The simtcheck project")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Deterministic CUDA simulator and property-testing harness")

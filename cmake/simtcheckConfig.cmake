@@ -1,5 +1,10 @@
 # Read by find_package(simtcheck).
 include(CMakeFindDependencyMacro)
-find_dependency(rapidcheck)
+if(NOT EXISTS ${CMAKE_CURRENT_LIST_DIR}/../../simtcheck/librapidcheck.a)
+  find_dependency(rapidcheck)
+elseif(NOT TARGET rapidcheck)
+  add_library(rapidcheck STATIC IMPORTED)
+  set_target_properties(rapidcheck PROPERTIES IMPORTED_LOCATION ${CMAKE_CURRENT_LIST_DIR}/../../simtcheck/librapidcheck.a)
+endif()
 include(${CMAKE_CURRENT_LIST_DIR}/SimtcheckTargets.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/SimtcheckFunctions.cmake)

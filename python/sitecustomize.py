@@ -15,7 +15,8 @@ def _run_the_hidden_sitecustomize() -> None:
         spec.loader.exec_module(module)
 
 
-if sys.version_info >= (3, 10):  # An older one is left as it is, and the simulator refuses its frameworks' kernels.
+# An older Python is left as it is, and the simulator refuses its frameworks' kernels.
+if sys.hexversion >= 0x030A0000:
     from simtcheck import _adapters
 
     _adapters.install()

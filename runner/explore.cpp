@@ -37,7 +37,9 @@ void add_schedule(RunReport& report, const sim::Options& options, LaunchResult r
   ++report.schedules;
   report.all_launches += outcome.launches;
   report.unchecked_launches += outcome.launches - outcome.checked_launches;
-  report.all_operators += result.operators;
+  report.python.operators += result.python.operators;
+  report.python.tested_schedules += result.python.tested_schedules;
+  report.python.tests_findings += result.python.tests_findings;
   report.options = options;
   report.outcome = std::move(outcome);
   report.exit_status = result.exit_status;

@@ -62,7 +62,8 @@ class Attempt {
     const bool is_over = await_stragglers();
     if (!is_over) folder_.kill_processes();
     read_journal();
-    result_.operators = journal_.tally().operators;
+    const sim::Journal::Tally& tally = journal_.tally();
+    result_.python = {tally.operators, tally.tested_schedules, tally.tests_findings};
 
     sim::Outcome& outcome = result_.outcome;
     outcome.suppressed.resize(request_.options.suppressions.size());

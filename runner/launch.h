@@ -17,12 +17,18 @@ struct Launch {
   std::function<void(const sim::Finding&)> on_finding;  // Hears of each while the program runs.
 };
 
+struct PythonCounts {
+  uint64_t operators = 0;         // PyTorch's own, which the CPU computed.
+  uint64_t tested_schedules = 0;  // The program's tests started these, and took their findings.
+  uint64_t tests_findings = 0;
+};
+
 struct LaunchResult {
   int exit_status = 0;  // 128 plus the signal, if one ended the program.
   int signal = 0;
   bool timed_out = false;
-  uint64_t operators = 0;  // PyTorch's own, which the CPU computed.
-  sim::Outcome outcome;    // Over all its processes. Findings and launches survive a crash.
+  PythonCounts python;
+  sim::Outcome outcome;  // Over all its processes. Findings and launches survive a crash.
 };
 
 // Why a journal with no findings is no pass, if it is not.

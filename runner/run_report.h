@@ -5,6 +5,7 @@
 #include <string>
 
 #include "runner/coverage.h"
+#include "runner/launch.h"
 #include "sim/base/outcome.h"
 
 namespace simtcheck::runner {
@@ -20,7 +21,7 @@ struct RunReport {
   uint64_t schedules = 0;
   uint64_t all_launches = 0;
   uint64_t unchecked_launches = 0;
-  uint64_t all_operators = 0;
+  PythonCounts python;
   Coverage coverage;    // Of all, with options.coverage.
   double seconds = 0;   // For all. No report tells it.
   int exit_status = 0;  // The program's.

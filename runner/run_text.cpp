@@ -17,12 +17,14 @@ std::string summary(const RunReport& report, uint64_t suppressed) {
   const sim::Outcome& outcome = report.outcome;
   const uint64_t seed = report.options.schedule.seed;
   std::string out = fmt::format("simtcheck: {} ran ", counted(report.all_launches, "kernel"));
-  out += report.schedules > 1
+  out += report.python.tested_schedules != 0 ? "in the tests' schedules"
+         : report.schedules > 1
              ? fmt::format("in {} schedules (seeds {} to {})", report.schedules, report.first_seed, seed)
              : fmt::format("with seed {}", seed);
-  out += ": " + (!outcome.findings.empty() ? counted(outcome.findings.size(), "finding")
-                 : outcome.refusal         ? "no verdict"
-                                           : "no findings");
+  out += ": " + (!outcome.findings.empty()           ? counted(outcome.findings.size(), "finding")
+                 : outcome.refusal                   ? "no verdict"
+                 : report.python.tests_findings != 0 ? "findings went to the tests that made them"
+                                                     : "no findings");
   if (!outcome.notes.empty())
     out += fmt::format(", {} (--strict shows and counts them)", counted(outcome.notes.size(), "note"));
   if (suppressed != 0) out += fmt::format(", {} suppressed", suppressed);
@@ -52,19 +54,21 @@ std::string to_text(const RunReport& report, const std::set<std::string>& shown)
     if (outcome.suppressed[i] == 0)
       out += fmt::format("simtcheck: unused suppression: {}\n", report.options.suppressions[i]);
   }
-  if (report.all_operators != 0)
+  if (report.python.operators != 0)
     out += fmt::format("simtcheck: {} of PyTorch's own ran on the CPU, checked as reads and writes of their tensors\n",
-                       counted(report.all_operators, "operator"));
+                       counted(report.python.operators, "operator"));
   if (report.options.coverage) out += "simtcheck: " + report.coverage.summary() + '\n';
   if (outcome.refusal) out += "simtcheck: " + to_text(*outcome.refusal);
+  // A test runner tells of its own failures, and how to replay them.
+  const bool has_failed_by_itself =
+      report.exit_status != 0 && !outcome.refusal && (report.python.tested_schedules == 0 || report.signal != 0);
   if (report.signal != 0) {
     out += fmt::format("simtcheck: the program was ended by signal {} ({})\n", report.signal, strsignal(report.signal));
-  } else if (report.exit_status != 0 && !outcome.refusal && outcome.findings.empty()) {
+  } else if (has_failed_by_itself && outcome.findings.empty()) {
     out += fmt::format("simtcheck: the program exited with status {}\n", report.exit_status);
   }
   if (report.all_launches != 0 || !outcome.refusal) out += summary(report, suppressed);
-  if (!outcome.findings.empty() || (report.exit_status != 0 && !outcome.refusal))
-    out += "replay: " + report.replay + '\n';
+  if (!outcome.findings.empty() || has_failed_by_itself) out += "replay: " + report.replay + '\n';
   return out;
 }
 

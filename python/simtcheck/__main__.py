@@ -3,14 +3,13 @@
 import os
 import signal
 import sys
-from pathlib import Path
 from typing import NoReturn
 
 from simtcheck._simulator import installation
 
 
 def become_command(arguments: list[str]) -> NoReturn:
-    command = Path(installation(), "bin", "simtcheck")
+    command = f"{installation()}/bin/simtcheck"
     for ignored in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and programs would inherit that.
         signal.signal(ignored, signal.SIG_DFL)
     os.execv(command, [command, *arguments])

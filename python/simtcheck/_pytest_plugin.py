@@ -22,11 +22,19 @@ def _whole_number(least: int) -> Callable[[str], int]:
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("simtcheck", "checking CUDA kernels on a simulated GPU")
     group.addoption("--simtcheck", action="store_true", help="run CUDA on the simulator, and fail tests on findings")
-    group.addoption("--simtcheck-schedules", type=_whole_number(1), metavar="N",
-                    help="run each test under N schedules, whatever its marker says (default: 10)")
+    group.addoption(
+        "--simtcheck-schedules",
+        type=_whole_number(1),
+        metavar="N",
+        help="run each test under N schedules, whatever its marker says (default: 10)",
+    )
     group.addoption("--simtcheck-seed", type=_whole_number(0), metavar="N", help="the first schedule's seed")
-    group.addoption("--simtcheck-options", default="", metavar="WORDS",
-                    help="options of `simtcheck run`, as in --simtcheck-options='--strict --devices 2'")
+    group.addoption(
+        "--simtcheck-options",
+        default="",
+        metavar="WORDS",
+        help="options of `simtcheck run`, as in --simtcheck-options='--strict --devices 2'",
+    )
     group.addoption("--simtcheck-example", metavar="CODE", help="run only this example of a Hypothesis test")
 
 

@@ -45,14 +45,21 @@ class Runs:
             from hypothesis import HealthCheck, settings
 
             slow = {*settings().suppress_health_check, HealthCheck.too_slow, HealthCheck.differing_executors}
-            settings.register_profile("simtcheck", settings(), deadline=None, print_blob=True,
-                                      suppress_health_check=slow)
+            settings.register_profile(
+                "simtcheck", settings(), deadline=None, print_blob=True, suppress_health_check=slow
+            )
             settings.load_profile("simtcheck")
 
     def _schedules_of(self, item: pytest.Item) -> int:
         marker = item.get_closest_marker("simtcheck")
         marked = [*marker.args, *marker.kwargs.values()] if marker else [1]
-        if len(marked) != 1 or not isinstance(marked[0], int) or marked[0] < 1 or marker and {*marker.kwargs} - {"schedules"}:
+        if (
+            len(marked) != 1
+            or not isinstance(marked[0], int)
+            or marked[0] < 1
+            or marker
+            and {*marker.kwargs} - {"schedules"}
+        ):
             raise pytest.UsageError(f"{item.nodeid}: write the marker as @pytest.mark.simtcheck(schedules=20)")
         if _is_property(item):  # Each example has a schedule.
             return 1

@@ -81,8 +81,15 @@ def cache_folder(name: str) -> str:
 def library_marks() -> tuple[str, ...]:
     """A file whose path holds one of these is not the user's."""
     standard = sysconfig.get_path("stdlib")
-    return "/site-packages/", "/dist-packages/", "<frozen ", "<eval_with_key>", f"{standard}/", f"{_PACKAGE}/", \
-        cache_folder("")
+    return (
+        "/site-packages/",
+        "/dist-packages/",
+        "<frozen ",
+        "<eval_with_key>",
+        f"{standard}/",
+        f"{_PACKAGE}/",
+        cache_folder(""),
+    )
 
 
 @cache

@@ -53,7 +53,9 @@ def values(dtype: torch.dtype, *, extreme: bool = False) -> st.SearchStrategy[An
     if not dtype.is_floating_point:
         return small | st.sampled_from([torch.iinfo(dtype).max, torch.iinfo(dtype).min])
     limits = torch.finfo(dtype)
-    return small | st.sampled_from([-0.0, limits.eps, limits.tiny, limits.max, limits.min, math.inf, -math.inf, math.nan])
+    return small | st.sampled_from(
+        [-0.0, limits.eps, limits.tiny, limits.max, limits.min, math.inf, -math.inf, math.nan]
+    )
 
 
 @st.composite

@@ -56,6 +56,7 @@ struct Finding {
   // These only narrow the suppressions for libraries.
   bool in_shared_memory = false;
   bool across_streams = false;
+  bool is_unfenced_copy = false;  // A cp.async has been waited for, and only a proxy fence is missing.
 };
 
 }  // namespace simtcheck::sim

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "sim/base/finding.h"
 
@@ -42,6 +43,8 @@ struct Site {
   bool widened = false;     // It takes the whole word round a narrower value.
   Rewrite rewrite = Rewrite::none;
   uint32_t idle_bytes = 0;  // A bit for each byte of a load that cannot change the result.
+  // By warp of a one-dimensional block, the lanes in which no byte can. Empty if there are none.
+  std::vector<uint32_t> spare_lanes;
 
   // Where the address comes from.
   bool under_aligned = false;  // A shared variable that declares less alignment than this needs.

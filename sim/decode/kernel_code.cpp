@@ -116,6 +116,7 @@ void KernelCode::decode_queued() {
     const auto [routine, symbol] = queued_.front();
     Graph graph = Lowering(*this, *symbol, *routine).run();
     refine_tracking(graph);
+    mark_spare_lanes(graph);
     if (symbol->function->is_kernel && !settings_.as_written) hoist(graph);
     watch_fragments(graph, fragment_registers);
     lay_out(graph);

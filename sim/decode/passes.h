@@ -11,6 +11,9 @@ class Dataflow;
 // Says more exactly what some instructions do with undefined bits.
 void refine_tracking(Graph& graph);
 
+// Fills in Site::spare_lanes.
+void mark_spare_lanes(Graph& graph);
+
 // Takes out the computations that give the same result in every block, or in every warp of a block, to run once.
 void hoist(Graph& graph);
 

@@ -65,6 +65,7 @@ void Run::reschedule(uint64_t seed, Audience audience) {
   log_ = FindingLog(options_);
   outcome_ = {};
   audience_ = audience;
+  if (journal_ && audience == Audience::test) ++journal_->tally().tested_schedules;
   device_lost_ = false;
   system_->reschedule(seed);
 }
@@ -85,7 +86,10 @@ void Run::report(Finding finding) {
   Outcome part;
   if (!log_.file(std::move(finding), controlled_ ? outcome_ : part) || controlled_) return;
   if (audience_ != Audience::launcher) std::ranges::copy(part.findings, std::back_inserter(outcome_.findings));
-  if (audience_ == Audience::test) part.findings.clear();
+  if (audience_ == Audience::test && !part.findings.empty()) {
+    if (journal_) ++journal_->tally().tests_findings;
+    return;
+  }
   publish(part);
 }
 

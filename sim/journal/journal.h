@@ -20,7 +20,9 @@ class Journal {
   struct Tally {
     std::atomic<uint64_t> launches;
     std::atomic<uint64_t> checked_launches;
-    std::atomic<uint64_t> operators;  // A framework's own, which the CPU computed.
+    std::atomic<uint64_t> operators;         // A framework's own, which the CPU computed.
+    std::atomic<uint64_t> tested_schedules;  // Those whose findings went to a test in the process, and not here.
+    std::atomic<uint64_t> tests_findings;
     std::atomic<uint64_t> work_left;
     std::atomic<uint64_t> lost_reports;
     std::atomic<uint64_t> parts;

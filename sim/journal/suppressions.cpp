@@ -37,6 +37,8 @@ Suppression::Suppression(const std::string& rule) {
   if (!kind_ && kind != "*")
     throw std::invalid_argument(fmt::format("'{}' is not * or one of {}", kind, fmt::join(spellings(Kind{}), ", ")));
   by_ = by == "function" ? By::function : by == "variable" ? By::variable : by == "library" ? By::library : By::place;
+  only_unfenced_copies_ = glob_.ends_with(" cp.async");
+  if (only_unfenced_copies_) glob_.resize(glob_.find_last_not_of(' ', glob_.rfind(' ')) + 1);
   if (by_ == By::library && (glob_.ends_with(" shared") || glob_.ends_with(" global"))) {
     in_shared_memory_ = glob_.ends_with(" shared");
     glob_.resize(glob_.rfind(' '));
@@ -68,6 +70,7 @@ bool Suppression::is_in_library(const Location& location) const {
 
 bool Suppression::matches(const Finding& finding) const {
   if (kind_.value_or(finding.kind) != finding.kind || finding.locations.empty()) return false;
+  if (only_unfenced_copies_ && !finding.is_unfenced_copy) return false;
   if (by_ == By::variable) return !finding.variable.empty() && name_matches(glob_, finding.variable);
   if (by_ != By::library)
     return std::ranges::any_of(finding.locations, [&](const Location& at) { return matches(at); });

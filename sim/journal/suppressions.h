@@ -1,5 +1,5 @@
 // Rules that hide findings: `KIND file GLOB`, `KIND function GLOB`, `KIND line GLOB:NUMBER`,
-// `KIND variable GLOB` or `KIND library GLOB [shared|global]`. KIND may be `*`.
+// `KIND variable GLOB` or `KIND library GLOB [shared|global]`. KIND may be `*`. Any may end in `cp.async`.
 #pragma once
 
 #include <optional>
@@ -26,6 +26,7 @@ class Suppression {
   std::optional<Kind> kind_;
   By by_ = By::place;
   std::optional<bool> in_shared_memory_;
+  bool only_unfenced_copies_ = false;
   std::string glob_;
   uint32_t line_ = 0;  // 0 for the whole file.
 };

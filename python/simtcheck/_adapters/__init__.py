@@ -27,8 +27,10 @@ def hook(owner: Any, path: str) -> Any:
     try:
         return functools.reduce(getattr, path.split("."), owner)
     except AttributeError:
-        refuse(f"{getattr(owner, '__name__', owner)}.{path} is gone, and simtcheck needs it to check this framework. "
-               "docs/python.md lists the versions that work")
+        refuse(
+            f"{getattr(owner, '__name__', owner)}.{path} is gone, and simtcheck needs it to check this framework. "
+            "docs/python.md lists the versions that work"
+        )
 
 
 def replace(owner: Any, path: str, value: Any) -> None:
@@ -62,8 +64,9 @@ class _Finder:
 
     @staticmethod
     def _execute(name: str, execute: Callable[[ModuleType], None], module: ModuleType) -> None:
+        is_wanted = module.__name__ == name  # An archive's loader serves all its modules.
         execute(module)
-        if module.__name__ == name:  # An archive's loader serves all its modules.
+        if is_wanted:
             _simulator.follow_python()
             importlib.import_module(f"{__name__}.{_ADAPTERS[name]}").adapt(module)
 

@@ -5,7 +5,9 @@ from typing import Any
 from simtcheck._adapters import hook, replace, wrap
 
 
-def _with_lines(make: Any, dispatcher: Any, function: Any, targetoptions: dict[str, Any], *more: Any, **keys: Any) -> Any:
+def _with_lines(
+    make: Any, dispatcher: Any, function: Any, targetoptions: dict[str, Any], *more: Any, **keys: Any
+) -> Any:
     return make(dispatcher, function, targetoptions | {"lineinfo": not targetoptions.get("debug")}, *more, **keys)
 
 

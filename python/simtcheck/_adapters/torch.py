@@ -23,7 +23,7 @@ def _use_own_allocator(torch: Any) -> None:
     for name in ("_cuda_memoryStats", "_accelerator_getDeviceStats"):
         replace(torch._C, name, _memory_statistics)
     for name in ("_cuda_resetPeakMemoryStats", "_accelerator_resetPeakStats"):
-        replace(torch._C, name, _simulator.function("reset_peak"))
+        replace(torch._C, name, lambda device: _simulator.function("reset_peak")(device))
     for name in ("_cuda_resetAccumulatedMemoryStats", "_accelerator_resetAccumulatedStats"):
         replace(torch._C, name, lambda device: None)
 
@@ -37,9 +37,15 @@ def adapt(torch: Any) -> None:
 
     os.environ["TORCHINDUCTOR_CACHE_DIR"] = _simulator.cache_folder("inductor")
     os.environ["TORCH_COMPILE_CACHE_KEY_TAG"] = "simtcheck"  # The program may choose a cache of its own.
+    os.environ["USE_PYTORCH_KERNEL_CACHE"] = "0"  # It keeps cubins, which hold no PTX.
     _use_own_allocator(torch)
     # These are closed libraries. Without them, PyTorch picks operators that the CPU has too.
     hook(torch, "_C._set_cudnn_enabled")(False)
     for backend in ("flash", "mem_efficient", "cudnn"):
         hook(torch, f"backends.cuda.enable_{backend}_sdp")(False)
+    replace(
+        torch._C,
+        "_cuda_jiterator_compile_and_launch_kernel",
+        lambda *given: refuse("torch.cuda.jiterator is not supported"),
+    )
     torch_operators.register()

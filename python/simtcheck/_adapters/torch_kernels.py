@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -10,6 +11,7 @@ import torch
 from simtcheck import _schedule, _simulator
 
 Kernel = Callable[..., Any]
+_TYPE_IS_MISSING = re.compile("Unsupported dtype|doesn't support tensors of type")
 
 
 def map_leaves(change: Callable[[Any], Any], tree: Any) -> Any:
@@ -28,13 +30,19 @@ def leaves(tree: Any) -> list[Any]:
 
 def _is_narrow(value: Any) -> bool:
     dtype = value.dtype if isinstance(value, torch.Tensor) else value
-    return isinstance(dtype, torch.dtype) and (dtype == torch.complex32 or dtype.is_floating_point and dtype.itemsize < 4)
+    return isinstance(dtype, torch.dtype) and (
+        dtype == torch.complex32 or dtype.is_floating_point and dtype.itemsize < 4
+    )
 
 
 def _widened(value: Any) -> Any:
     if not _is_narrow(value):
         return value
-    return torch.float32 if isinstance(value, torch.dtype) else value.to(torch.cfloat if value.is_complex() else torch.float)
+    return (
+        torch.float32
+        if isinstance(value, torch.dtype)
+        else value.to(torch.cfloat if value.is_complex() else torch.float)
+    )
 
 
 def _in_float32(operator: Any, *arguments: Any, **keywords: Any) -> Any:
@@ -84,8 +92,15 @@ def _lstm_cell_backward(by_output: Any, by_cell: Any, old: Any, new: Any, gates:
     admit, keep, offer, show = gates.chunk(4, 1)
     by_output, by_cell = (torch.zeros_like(new) if grad is None else grad for grad in (by_output, by_cell))
     by_cell = by_cell + by_output * show * (1 - new.tanh() ** 2)
-    by_gates = torch.cat([by_cell * offer * admit * (1 - admit), by_cell * old * keep * (1 - keep),
-                          by_cell * admit * (1 - offer**2), by_output * new.tanh() * show * (1 - show)], 1)
+    by_gates = torch.cat(
+        [
+            by_cell * offer * admit * (1 - admit),
+            by_cell * old * keep * (1 - keep),
+            by_cell * admit * (1 - offer**2),
+            by_output * new.tanh() * show * (1 - show),
+        ],
+        1,
+    )
     return by_gates, by_cell * keep, by_gates.sum(0) if has_bias else None
 
 
@@ -108,11 +123,16 @@ def _gru_cell_backward(grad: Any, saved: Any, has_bias: bool) -> Any:
 
 _aten = torch.ops.aten
 _STAND_INS: dict[str, Kernel] = {
-    **{f"aten::{name}.{form}": _product_as(getattr(_aten, name).default)
-       for name in ("mm", "bmm", "addmm", "baddbmm") for form in ("dtype", "dtype_out")},
+    **{
+        f"aten::{name}.{form}": _product_as(getattr(_aten, name).default)
+        for name in ("mm", "bmm", "addmm", "baddbmm")
+        for form in ("dtype", "dtype_out")
+    },
     **{f"aten::{name}": _softmax(getattr(_aten, name).default) for name in ("_softmax", "_log_softmax")},
-    **{f"aten::{name}": _softmax_backward(getattr(_aten, name).default)
-       for name in ("_softmax_backward_data", "_log_softmax_backward_data")},
+    **{
+        f"aten::{name}": _softmax_backward(getattr(_aten, name).default)
+        for name in ("_softmax_backward_data", "_log_softmax_backward_data")
+    },
     "aten::_thnn_fused_lstm_cell": _lstm_cell,
     "aten::_thnn_fused_lstm_cell_backward_impl": _lstm_cell_backward,
     "aten::_thnn_fused_gru_cell": _gru_cell,
@@ -125,7 +145,7 @@ def compute(operator: Any, arguments: Any, keywords: Any) -> Any:
         return _STAND_INS.get(operator.name(), operator)(*arguments, **keywords)
     except RuntimeError as error:
         cause = str(error).partition("\n")[0]
-        if not isinstance(error, NotImplementedError) and "nsupported dtype" not in cause:
+        if not isinstance(error, NotImplementedError) and not _TYPE_IS_MISSING.search(cause):
             raise
     from torch._decomp import decomposition_table
 

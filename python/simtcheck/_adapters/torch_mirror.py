@@ -26,8 +26,9 @@ class Layout(NamedTuple):
 
     @classmethod
     def of(cls, tensor: torch.Tensor) -> "Layout":
-        return cls(tensor.data_ptr(), tensor.dtype, tuple(tensor.shape), tensor.stride(), tensor.is_conj(),
-                   tensor.is_neg())
+        return cls(
+            tensor.data_ptr(), tensor.dtype, tuple(tensor.shape), tensor.stride(), tensor.is_conj(), tensor.is_neg()
+        )
 
     @property
     def span(self) -> int:
@@ -85,8 +86,9 @@ class Mirror:
         for index in indices:
             if index in self._places:
                 buffer, offset = self._places[index]
-                words += self._layouts[index].words(self._buffers[buffer].data_ptr() + offset,
-                                                    self._states[buffer].data_ptr() + offset)
+                words += self._layouts[index].words(
+                    self._buffers[buffer].data_ptr() + offset, self._states[buffer].data_ptr() + offset
+                )
         if words:
             self._transfer("read_tensors", words)
 
@@ -95,12 +97,16 @@ class Mirror:
             buffer.fill_(byte)
 
     def copies(self, undefined_as: int | None = None) -> list[torch.Tensor]:
-        """With a byte, they are fresh copies that have it wherever nothing has written."""
+        """With a byte, they are fresh copies that have it wherever nothing has written, and an even one for what
+        was computed from that, so that a copy of it is not taken for unwritten."""
         buffers = self._buffers
         if undefined_as is not None:
-            buffers = [buffer.masked_fill(states == UNWRITTEN, undefined_as).masked_fill_(states == COMPUTED,
-                                                                                          undefined_as ^ 1)
-                       for buffer, states in zip(buffers, self._states)]
+            buffers = [
+                buffer.masked_fill(states == UNWRITTEN, undefined_as).masked_fill_(
+                    states == COMPUTED, undefined_as & ~1
+                )
+                for buffer, states in zip(buffers, self._states)
+            ]
         return [self._copy(index, buffers) for index in range(len(self._layouts))]
 
     def _copy(self, index: int, buffers: list[torch.Tensor]) -> torch.Tensor:

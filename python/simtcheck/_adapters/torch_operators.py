@@ -19,13 +19,39 @@ from simtcheck._adapters.torch_mirror import COMPUTED, UNWRITTEN, Layout, Mirror
 from simtcheck._schedule import refuse
 
 # Beside the views, these launch no kernel.
-_LEFT_ALONE = {"empty", "empty_strided", "resize_", "set_", "record_stream", "is_set_to", "is_pinned", "_pin_memory",
-               "_efficientzerotensor", "_fused_sdp_choice", "_use_cudnn_ctc_loss", "_use_miopen_ctc_loss"}
+_LEFT_ALONE = {
+    "empty",
+    "empty_strided",
+    "resize_",
+    "set_",
+    "record_stream",
+    "is_set_to",
+    "is_pinned",
+    "_pin_memory",
+    "_efficientzerotensor",
+    "_fused_sdp_choice",
+    "_use_cudnn_ctc_loss",
+    "_use_miopen_ctc_loss",
+}
 # These pick a CUDA library or kernel with no further dispatch.
 _ALSO_SERVED = ["aten::convolution", "aten::_convolution"]
-_OVERWRITE_SELF = {"copy_", "_foreach_copy_", "fill_", "zero_", "_foreach_zero_", "normal_", "uniform_", "random_",
-                   "bernoulli_", "exponential_", "cauchy_", "geometric_", "log_normal_"}
+_OVERWRITE_SELF = {
+    "copy_",
+    "_foreach_copy_",
+    "fill_",
+    "zero_",
+    "_foreach_zero_",
+    "normal_",
+    "uniform_",
+    "random_",
+    "bernoulli_",
+    "exponential_",
+    "cauchy_",
+    "geometric_",
+    "log_normal_",
+}
 _TAKE_HOST_TENSORS = ("index", "_index_put_impl_", "_foreach_", "_fused_", "_ctc_loss")
+_TENSOR_TYPES = ("Tensor", "Optional[Tensor]")
 _INDEX_BY_MASK = {"index", "_index_put_impl_"}
 # An operator with undefined inputs also runs with each of these in their place, to see which outputs they reach.
 _TRIAL_BYTES = (0x00, 0xFF, 0x3C)
@@ -95,7 +121,9 @@ class _Call:
         if not leaf.is_cuda and (leaf.dim() == 0 or self.name.startswith(_TAKE_HOST_TENSORS)):
             return leaf.clone()
         if not leaf.is_cuda or tensors and leaf.device != self.device:
-            raise RuntimeError(f"Expected all tensors to be on the same device, but {self.name} got one on {leaf.device}")
+            raise RuntimeError(
+                f"Expected all tensors to be on the same device, but {self.name} got one on {leaf.device}"
+            )
         self.device = leaf.device
         tensors.append(leaf)
         return _Slot(len(tensors) - 1)
@@ -112,22 +140,24 @@ class _Call:
         """A number that PyTorch had wrapped in a tensor reaches us bare, and few operators take it so."""
         for parameter in parameters:
             number = given.get(parameter.name)
-            if isinstance(number, (int, float, complex)) and str(parameter.type) in ("Tensor", "Optional[Tensor]"):
-                if not torch._C._should_allow_numbers_as_tensors(self.name):
-                    dtype = torch.result_type(torch.empty(1, dtype=self.layouts[0].dtype, device="cpu"), number)
-                    given[parameter.name] = torch.tensor(number, dtype=dtype, device="cpu")
+            is_bare = isinstance(number, (int, float, complex)) and str(parameter.type) in _TENSOR_TYPES
+            if is_bare and not torch._C._should_allow_numbers_as_tensors(self.name):
+                dtype = torch.result_type(torch.empty(1, dtype=self.layouts[0].dtype, device="cpu"), number)
+                given[parameter.name] = torch.tensor(number, dtype=dtype, device="cpu")
 
     def waits_for_device(self) -> bool:
         """On a GPU, the host waits for an operator whose result or shape depends on the data."""
         if self.name in _INDEX_BY_MASK:
             masks = (torch.bool, torch.uint8)
-            return any(isinstance(index, _Slot) and self.layouts[index.number].dtype in masks
-                       for index in self.arguments[1])
+            return any(
+                isinstance(index, _Slot) and self.layouts[index.number].dtype in masks for index in self.arguments[1]
+            )
         return bool({torch.Tag.dynamic_output_shape, torch.Tag.data_dependent_output} & set(self.operator.tags))
 
     def run(self, copies: list[torch.Tensor]) -> _Outcome:
-        arguments, keywords = map_leaves(lambda leaf: copies[leaf.number] if isinstance(leaf, _Slot) else leaf,
-                                         (self.arguments, self.keywords))
+        arguments, keywords = map_leaves(
+            lambda leaf: copies[leaf.number] if isinstance(leaf, _Slot) else leaf, (self.arguments, self.keywords)
+        )
         with contextlib.nullcontext() if self.seed is None else torch_kernels.seeded(self.seed):
             result = torch_kernels.compute(self.operator, arguments, keywords)
         outputs = [copies[slot] for slot in self.writes]
@@ -173,8 +203,10 @@ def _tensors_for(call: _Call, outputs: list[torch.Tensor], tensors: list[torch.T
     for target, output in zip(targets, outputs):
         if (target.shape, target.stride()) != (output.shape, output.stride()):  # The operator has resized it.
             target.resize_(Layout.of(output).span // output.element_size()).as_strided_(output.shape, output.stride())
-    return targets + [torch.empty_strided(output.shape, output.stride(), dtype=output.dtype, device=call.device)
-                      for output in outputs[len(targets) :]]
+    return targets + [
+        torch.empty_strided(output.shape, output.stride(), dtype=output.dtype, device=call.device)
+        for output in outputs[len(targets) :]
+    ]
 
 
 def _run_in_graph(call: _Call, label: str, addresses: list[int]) -> None:
@@ -184,7 +216,7 @@ def _run_in_graph(call: _Call, label: str, addresses: list[int]) -> None:
             mirror = Mirror(label, 0, call.layouts)
             outcome, states = call.run_on_device_data(mirror)
             mirror.write(addresses, outcome.outputs, states)
-    except BaseException as error:  # Nothing can be raised through the simulator.
+    except BaseException as error:  # noqa: BLE001, for nothing can be raised through the simulator.
         _simulator.function("refuse")(os.fsencode(f"{label} failed in a graph: {error!r}"))
 
 
@@ -235,7 +267,7 @@ def _copy(native: Any, keys: Any, target: torch.Tensor, source: torch.Tensor, no
 
 
 def register() -> None:
-    library = torch.library.Library("aten", "IMPL")
+    library = hook(torch, "library.Library")("aten", "IMPL")
     _kept.append(library)
     native_copy = hook(torch, "library.get_kernel")("aten::copy_", "CUDA")
     with warnings.catch_warnings():

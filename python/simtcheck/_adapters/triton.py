@@ -22,14 +22,20 @@ def _with_callers_lines(ptx: str, own_folder: str) -> str:
 
     def mend(found: re.Match[str]) -> str:
         callers = [] if found[1] in users else _CALLER.findall(found[2])
-        return next((f".loc {numbers[name]} {line} {column}" for name, line, column in callers if name in numbers),
-                    found[0])
+        return next(
+            (f".loc {numbers[name]} {line} {column}" for name, line, column in callers if name in numbers), found[0]
+        )
 
     return _INLINED_LINE.sub(mend, ptx)
 
 
-def _run_once(kernel: Callable[[], Any], *arguments: Any, quantiles: Sequence[float] | None = None,
-              return_mode: str = "mean", **keywords: Any) -> float | list[float]:
+def _run_once(
+    kernel: Callable[[], Any],
+    *arguments: Any,
+    quantiles: Sequence[float] | None = None,
+    return_mode: str = "mean",
+    **keywords: Any,
+) -> float | list[float]:
     kernel()
     quantiles = arguments[3] if len(arguments) > 3 else quantiles
     count = len(quantiles) if quantiles else 1

@@ -98,6 +98,10 @@ void RaceChecker::on(const WarpAccess& access) {
   const Scene scene = scene_of(*access.region);
   scene.history.enter(block);
   Access whole{access.stamp, use_of(site, *access.region, block), site.size, &site};
+  if (!site.spare_lanes.empty() && access.threads.block->threads == block.launch().info.block[0]) [[unlikely]] {
+    whole.lanes &= ~site.spare_lanes[access.threads.warp];
+    if (whole.lanes == 0) return;
+  }
   for (int lane : EachLane{scene.history.clashes.empty() ? 0 : whole.lanes}) {
     const Span bytes = span_of(access.address[lane] - access.region->address, site.size);
     scene.history.clashes.on_access(bytes, site, {access.threads.block, access.threads.warp, lane_bit(lane)},

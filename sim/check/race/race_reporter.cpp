@@ -274,6 +274,8 @@ Finding describe(const Race& race) {
   finding.locations = {locate(race.earlier), locate(race.later)};
   finding.advice = advise(race);
   finding.across_streams = is_across_streams(race);
+  finding.is_unfenced_copy = race.verdict == Verdict::unfenced && race.earlier.access->site->async &&
+                             !race.earlier.access->site->reaches_peers;
   return finding;
 }
 
