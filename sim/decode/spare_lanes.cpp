@@ -121,7 +121,7 @@ ThreadSet whole_warps(ThreadSet threads) {
 class Relevance {
  public:
   Relevance(const Graph& graph, const Dataflow& flow, ThreadTests& tests)
-      : flow_(flow), tests_(tests), threads_(graph.values.size()) {
+      : graph_(graph), flow_(flow), tests_(tests), threads_(graph.values.size()) {
     for (const Node& node : graph.nodes) pending_.push_back(&node);
     while (!pending_.empty()) {
       const Node* node = pending_.back();
@@ -148,11 +148,23 @@ class Relevance {
         add(node.inputs[index], results);
       } else if (index == 0 && (node.action == Action::shuffle || node.action == Action::redux ||
                                 node.action == Action::redux_signed)) {
-        add(node.inputs[index], whole_warps(results));
+        add(node.inputs[index], sources_of(node, results));
       } else {
         add(node.inputs[index], is_access(node) ? tests_.may_run(node) : kEveryThread);
       }
     }
+  }
+
+  // The lanes that give their values to these in a shuffle or a reduction.
+  ThreadSet sources_of(const Node& node, const ThreadSet& takers) const {
+    const bool is_butterfly =
+        node.action == Action::shuffle && static_cast<ShuffleMode>(node.immediate) == ShuffleMode::butterfly;
+    const std::optional<uint64_t> distance = is_butterfly ? graph_.values[node.inputs[1].id].literal : std::nullopt;
+    if (!distance) return whole_warps(takers);
+    ThreadSet givers = takers;
+    for (size_t thread = 0; thread < kThreads; ++thread)
+      if (takers[thread]) givers.set(thread ^ *distance % kWarpSize);
+    return givers;
   }
 
   void add(Value value, const ThreadSet& more) {
@@ -161,6 +173,7 @@ class Relevance {
     std::ranges::copy(flow_.definitions(value.id), std::back_inserter(pending_));
   }
 
+  const Graph& graph_;
   const Dataflow& flow_;
   ThreadTests& tests_;
   std::vector<ThreadSet> threads_;

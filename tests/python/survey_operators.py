@@ -30,10 +30,8 @@ def compare(entry):
         given = (sample.input, *sample.args), sample.kwargs
         arguments, keywords = tree_map(on_cpu, given)
         actual = tree_map(lambda x: x.cpu() if isinstance(x, torch.Tensor) else x, entry(*given[0], **given[1]))
-        if name.startswith("jiterator"):  # The CPU has only a reference for these.
-            expected = entry.ref(*arguments, **keywords)
-        elif name == "_softmax_backward_data":  # The CPU does not narrow the result itself.
-            expected = entry(*arguments[:3], arguments[0].dtype).to(arguments[3])
+        if name == "_softmax_backward_data":  # The CPU does not narrow the result itself.
+            expected = entry(arguments[0], arguments[1].float(), arguments[2], torch.float32).to(arguments[3])
         else:
             expected = entry(*arguments, **keywords)
         if "empty" in name:

@@ -77,7 +77,7 @@ def _softmax(operator: Any) -> Kernel:
 
 
 def _softmax_backward(operator: Any) -> Kernel:
-    return lambda grad, output, dim, dtype: operator(grad, output, dim, grad.dtype).to(dtype)
+    return lambda grad, output, dim, dtype: operator(grad, output.to(grad.dtype), dim, grad.dtype).to(dtype)
 
 
 def _lstm_cell(given: Any, hidden: Any, cell: Any, given_bias: Any = None, hidden_bias: Any = None) -> Any:

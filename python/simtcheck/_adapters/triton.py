@@ -66,6 +66,8 @@ def adapt(triton: Any) -> None:
     backend = hook(triton, "backends.backends")["nvidia"].compiler
     wrap(backend, "make_cubin", make_cubin)
     wrap(backend, "hash", lambda own, self: own(self) + "-simtcheck")  # The program may choose a cache of its own.
+    # Without its path, a kernel would get the lines of a like one in another file.
+    wrap(triton, "compiler.ASTSource.hash", lambda own, self: own(self) + hook(self, "fn.fn.__code__.co_filename"))
 
     replace(triton, "testing.do_bench", _run_once)
     replace(triton, "testing.do_bench_cudagraph", _run_once)
