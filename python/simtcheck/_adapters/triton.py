@@ -1,6 +1,7 @@
 """Triton hands over PTX, and its autotuner times nothing. Tried with Triton 3.6 and 3.9."""
 
 import gc
+import hashlib
 import os
 import re
 from collections.abc import Callable, Sequence
@@ -10,8 +11,10 @@ from typing import Any
 from simtcheck import _simulator
 from simtcheck._adapters import hook, replace, wrap
 
+_OWN_VERSION = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:8]
 _FILE = re.compile(r'^\s*\.file\s+(\d+)\s+"(.*)"', re.MULTILINE)
 _INLINED_LINE = re.compile(r"\.loc\s+(\d+)\s+\d+\s+\d+[^\n/]*//[^\n@]*(@\[.*)")
+_GLOBAL_STORE = re.compile(r"^([ \t]*)((?:@!?%\w+ )?st\.global\b)", re.MULTILINE)
 _CALLER = re.compile(r"@\[ (.+?):(\d+):(\d+)")
 
 
@@ -27,6 +30,12 @@ def _with_callers_lines(ptx: str, own_folder: str) -> str:
         )
 
     return _INLINED_LINE.sub(mend, ptx)
+
+
+def _in_lockstep(ptx: str) -> str:
+    """Triton's lanes never part, and its code relies on that: one may overwrite what another has loaded, with no
+    barrier between. This says so before each store, and orders nothing between warps."""
+    return _GLOBAL_STORE.sub(r"\1bar.warp.sync -1; \2", ptx)
 
 
 def _run_once(
@@ -56,7 +65,7 @@ def adapt(triton: Any) -> None:
     def make_cubin(assemble: Any, backend: Any, ptx: str, *arguments: Any, **keywords: Any) -> bytes:
         assemble(backend, ptx, *arguments, **keywords)  # For ptxas's errors.
         gc.collect()  # Compiling leaves cycles that keep the arguments alive, which a warm cache would not.
-        return _with_callers_lines(ptx, os.path.dirname(triton.__file__) + os.sep).encode() + b"\0"
+        return _with_callers_lines(_in_lockstep(ptx), os.path.dirname(triton.__file__) + os.sep).encode() + b"\0"
 
     hook(triton, "knobs.cache.dir")
     hook(triton, "knobs.nvidia.libcuda_path")
@@ -65,7 +74,9 @@ def adapt(triton: Any) -> None:
     os.environ.pop("TRITON_DISABLE_LINE_INFO", None)
     backend = hook(triton, "backends.backends")["nvidia"].compiler
     wrap(backend, "make_cubin", make_cubin)
-    wrap(backend, "hash", lambda own, self: own(self) + "-simtcheck")  # The program may choose a cache of its own.
+    wrap(
+        backend, "hash", lambda own, self: f"{own(self)}-simtcheck-{_OWN_VERSION}"
+    )  # The program may choose a cache of its own.
     # Without its path, a kernel would get the lines of a like one in another file.
     wrap(triton, "compiler.ASTSource.hash", lambda own, self: own(self) + hook(self, "fn.fn.__code__.co_filename"))
 

@@ -10,6 +10,7 @@ import triton
 import triton.language as tl
 from kernels import double, finds
 from simtcheck import Schedule, Unsupported, _adapters, _simulator
+from triton.language.extra import libdevice
 
 
 def tuned_fill(counts):
@@ -56,6 +57,20 @@ def test_spare_threads_race_only_if_they_use_what_they_load(count):
     assert state.sum() == 1
     with finds("race"):
         step[(1,)](state, seen, count, True)
+
+
+@triton.jit
+def squash(state, index, COUNT: tl.constexpr):
+    at = tl.arange(0, COUNT)
+    tl.store(state + at, libdevice.tanh(tl.load(state + at)) + (tl.load(state + index) if index >= 0 else 0.0))
+
+
+def test_lanes_stay_together_and_warps_do_not():
+    squash[(1,)](torch.zeros(8, device="cuda"), -1, 8)  # tanh branches on what the spare threads load.
+    squash[(1,)](torch.zeros(32, device="cuda"), 3, 32)
+    torch.cuda.synchronize()
+    with finds("race"):
+        squash[(1,)](torch.zeros(64, device="cuda"), 3, 64)
 
 
 def test_inductor_checks_a_reduction_and_a_graph():
