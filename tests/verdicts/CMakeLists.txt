@@ -63,10 +63,11 @@ add_correct_programs(programs correct_programs ${programs})
 
 set(groups faults host_faults kernel_faults)
 # NVIDIA's compiler wheels lack these libraries.
-if(TARGET CUDA::cuda_driver AND TARGET CUDA::cublas AND TARGET CUDA::nvrtc)
+find_library(SIMTCHECK_NVJITLINK nvJitLink PATHS ${CUDAToolkit_LIBRARY_DIR})
+if(TARGET CUDA::cuda_driver AND TARGET CUDA::cublas AND TARGET CUDA::nvrtc AND SIMTCHECK_NVJITLINK)
   include(libraries.cmake)
 else()
-  message(STATUS "The toolkit lacks libcuda, cuBLAS or NVRTC, so tests/hopper and tests/api are left out")
+  message(STATUS "The toolkit lacks libcuda, cuBLAS, NVRTC or nvJitLink, so tests/hopper and tests/api are left out")
 endif()
 
 foreach(group IN LISTS groups)

@@ -22,7 +22,6 @@ endforeach()
 add_correct_programs(hopper hopper_programs ${correct})
 use_hopper(hopper_faulty hopper_fixed hopper_programs)
 
-find_library(SIMTCHECK_NVJITLINK nvJitLink PATHS ${CUDAToolkit_LIBRARY_DIR} REQUIRED)
 file(GLOB correct CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/api/*.cu)
 add_correct_programs(api api_programs ${correct})
 target_link_libraries(api_programs PRIVATE CUDA::cuda_driver CUDA::cublas CUDA::nvrtc ${SIMTCHECK_NVJITLINK})
