@@ -42,11 +42,12 @@ class Runs:
         self._news: Exception | None = None  # Of the phase that is being reported.
         self._idle_tests = 0
         if find_spec("hypothesis"):
-            from hypothesis import HealthCheck, settings
+            from hypothesis import HealthCheck, Phase, settings
 
             slow = {*settings().suppress_health_check, HealthCheck.too_slow, HealthCheck.differing_executors}
+            phases = set(settings().phases) - {Phase.explain}  # It would blame lines of ours.
             settings.register_profile(
-                "simtcheck", settings(), deadline=None, print_blob=True, suppress_health_check=slow
+                "simtcheck", settings(), deadline=None, phases=phases, print_blob=True, suppress_health_check=slow
             )
             settings.load_profile("simtcheck")
 

@@ -8,7 +8,7 @@ set(pytest ${SIMTCHECK_PYTHON} -m pytest -p no:cacheprovider)
 get_filename_component(tools ${SIMTCHECK_PYTHON} DIRECTORY)
 set(environment PATH=path_list_prepend:${tools} PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin
                 PYTHONPATH=set:${PROJECT_BINARY_DIR}/lib/simtcheck/python XDG_CACHE_HOME=set:${CMAKE_CURRENT_BINARY_DIR}/cache
-                PYTHONPYCACHEPREFIX=set:${CMAKE_CURRENT_BINARY_DIR}/bytecode)
+                PYTHONDONTWRITEBYTECODE=unset: PYTHONPYCACHEPREFIX=set:${CMAKE_CURRENT_BINARY_DIR}/bytecode)
 file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} inside/test_*.py outside/test_*.py)
 foreach(test IN LISTS tests)
   string(REGEX REPLACE ".*/test_(.*)\\.py" "python/\\1" name ${test})
