@@ -48,7 +48,9 @@ target_link_libraries(driver_test PRIVATE GTest::gtest_main CUDA::cudart ${CMAKE
 add_dependencies(runtime_tests driver_test)
 add_test(NAME runtime/Driver COMMAND simtcheck run --allow-no-launches -- $<TARGET_FILE:driver_test>)
 
-if(TARGET CUDA::cublas)
+# CMake may find the library of another toolkit.
+find_file(SIMTCHECK_CUBLAS_H cublas_v2.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH)
+if(TARGET CUDA::cublas AND SIMTCHECK_CUBLAS_H)
   add_executable(cublas_test cublas_test.cpp)
   target_link_libraries(cublas_test PRIVATE GTest::gtest_main CUDA::cudart CUDA::cublas)
   add_dependencies(runtime_tests cublas_test)
