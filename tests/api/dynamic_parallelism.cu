@@ -1,6 +1,7 @@
 // flags: -rdc=true -lcudadevrt
 // Kernels launch kernels: two in order in a device stream, a recursion by fire and forget, and tail launches that run
 // in order once all of that has ended. A child sees what its parent wrote before the launch.
+// NOLINTBEGIN(modernize-use-nullptr): clang itself writes a 0 for the stream of a kernel's launch.
 #include <cstdio>
 
 constexpr int ROWS = 3, WIDTH = 96, LEAVES = 8;
@@ -73,3 +74,4 @@ int main() {
   puts(ok ? "ok" : "wrong");
   return !ok;
 }
+// NOLINTEND(modernize-use-nullptr)

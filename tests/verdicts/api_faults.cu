@@ -1,4 +1,5 @@
 // Faults with several devices, mappings, textures, graphs, nested launches and cuBLAS. See judge.py for the marks.
+// NOLINTBEGIN(modernize-use-nullptr): clang itself writes a 0 for the stream of a kernel's launch.
 #include <cublas_v2.h>
 #include <cuda.h>
 
@@ -337,3 +338,4 @@ int main(int argc, char** argv) {
                                   CASE(cublas_leading_dimension_too_long),
                               });
 }
+// NOLINTEND(modernize-use-nullptr)

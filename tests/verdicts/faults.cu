@@ -201,9 +201,9 @@ CASE(matrix_load_by_some_lanes, 1, 32) {
   __syncwarp();
   if (!kFixed && threadIdx.x >= eight) return;
   const auto row = static_cast<unsigned>(__cvta_generic_to_shared(rows + threadIdx.x % 8 * 4));
-  int loaded = 0;
-  asm volatile("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];" : "=r"(loaded) : "r"(row));  // BUG
-  zeroed[threadIdx.x] = loaded;
+  asm volatile("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];"  // BUG, by nvcc 13.4's count
+               : "=r"(zeroed[threadIdx.x])
+               : "r"(row));  // BUG
 }
 
 // case spin_on_own_warp: hang

@@ -139,7 +139,7 @@ class _Call:
     def _wrap_numbers(self, parameters: Any, given: dict[str, Any]) -> None:
         """A number that PyTorch had wrapped in a tensor reaches us bare, and few operators take it so."""
         for parameter in parameters:
-            number = given.get(parameter.name)
+            number: Any = given.get(parameter.name)
             is_bare = isinstance(number, (int, float, complex)) and str(parameter.type) in _TENSOR_TYPES
             if is_bare and not torch._C._should_allow_numbers_as_tensors(self.name):
                 dtype = torch.result_type(torch.empty(1, dtype=self.layouts[0].dtype, device="cpu"), number)
