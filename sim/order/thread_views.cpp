@@ -44,15 +44,12 @@ void ThreadViews::add(const Group& group, const View& view) {
   if (group.whole) return warp.common.add(view);
   if (!warp.lanes) warp.lanes = std::make_unique<std::array<View, kWarpSize>>();
   warp.lanes_in_use |= group.lanes;
-  View last_input;
-  View last_result = view;
   for (int lane : EachLane{group.lanes}) {
     View& own = (*warp.lanes)[lane];
-    if (own != last_input) {
-      last_input = own;
-      last_result = own | view;
-    }
-    own = last_result;
+    auto& [last, before] = warp.recent;
+    if (own != last.own || view != last.added) std::swap(last, before);
+    if (own != last.own || view != last.added) last = {own, view, own | view};
+    own = last.result;
   }
 }
 
@@ -92,7 +89,11 @@ View ThreadViews::gather(uint32_t warp, LaneMask lanes) const {
   if (!has_layers(warp)) return {};
   const Warp& from = warps_[warp];
   View view = from.common;
-  for (int lane : EachLane{from.lanes_in_use & lanes}) view.add((*from.lanes)[lane]);
+  const View* previous = &from.common;
+  for (int lane : EachLane{from.lanes_in_use & lanes}) {
+    const View& own = (*from.lanes)[lane];
+    if (own != *std::exchange(previous, &own)) view.add(own);
+  }
   std::vector<Mark> marks;
   for (const Mark& mark : from.marks) {
     if ((mark.lanes & lanes) != 0) marks.push_back({mark.agent, mark.lanes & lanes, mark.before});

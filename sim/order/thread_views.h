@@ -49,11 +49,18 @@ class ThreadViews {
   void clear();
 
  private:
+  struct Join {
+    View own;
+    View added;
+    View result;
+  };
   struct Warp {
     View common;
     LaneMask lanes_in_use = 0;
     std::unique_ptr<std::array<View, kWarpSize>> lanes;
     std::vector<Mark> marks;
+    // Lanes that learn the same, one by one, then share one view, which is cheap to gather. A wait makes two joins.
+    std::array<Join, 2> recent;
   };
   static const View kNothing;
 
