@@ -16,23 +16,22 @@ def _with_ptx(own_flags: Any, cflags: list[str] | None = None) -> list[str]:
     return [*flags, "-lineinfo", f"-gencode=arch=compute_{number}{suffix},code=compute_{number}{suffix}"]
 
 
+def _folder_for(owner: str) -> str:
+    return _simulator.cache_folder(f"extensions/{hashlib.sha256(os.fsencode(owner)).hexdigest()[:16]}")
+
+
 def _in_own_folder(load: Any, *arguments: Any, build_directory: str | None = None, **keywords: Any) -> Any:
     if build_directory is not None:
-        key = hashlib.sha256(os.fsencode(os.path.abspath(build_directory))).hexdigest()[:16]
-        keywords["build_directory"] = _simulator.cache_folder(f"extensions/{key}")
+        keywords["build_directory"] = _folder_for(os.path.abspath(build_directory))
         os.makedirs(keywords["build_directory"], exist_ok=True)
     return load(*arguments, **keywords)
 
 
 def _default_folder(own_folder: Any, *arguments: Any, **keywords: Any) -> Any:
-    os.environ["TORCH_EXTENSIONS_DIR"] = _simulator.cache_folder(f"extensions/{_environment_key()}")
-    return own_folder(*arguments, **keywords)
-
-
-def _environment_key() -> str:
     import torch
 
-    return hashlib.sha256(os.fsencode(torch.__file__ + torch.__version__)).hexdigest()[:16]
+    os.environ["TORCH_EXTENSIONS_DIR"] = _folder_for(torch.__file__ + torch.__version__)
+    return own_folder(*arguments, **keywords)
 
 
 def adapt(cpp_extension: Any) -> None:

@@ -74,9 +74,8 @@ def adapt(triton: Any) -> None:
     os.environ.pop("TRITON_DISABLE_LINE_INFO", None)
     backend = hook(triton, "backends.backends")["nvidia"].compiler
     wrap(backend, "make_cubin", make_cubin)
-    wrap(
-        backend, "hash", lambda own, self: f"{own(self)}-simtcheck-{_OWN_VERSION}"
-    )  # The program may choose a cache of its own.
+    # The program may choose a cache of its own.
+    wrap(backend, "hash", lambda own, self: f"{own(self)}-simtcheck-{_OWN_VERSION}")
     # Without its path, a kernel would get the lines of a like one in another file.
     wrap(triton, "compiler.ASTSource.hash", lambda own, self: own(self) + hook(self, "fn.fn.__code__.co_filename"))
 
