@@ -1,14 +1,13 @@
 // `simtcheck fuzz`, `list` and `merge`: campaigns over a suite of properties.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <unistd.h>
 
 #include <CLI/CLI.hpp>
-#include <charconv>
 #include <iostream>
 #include <random>
 #include <set>
 
+#include "cli/console.h"
 #include "cli/simulator_options.h"
 #include "cli/suite_options.h"
 #include "fuzz/campaign/campaign.h"
@@ -16,7 +15,8 @@
 #include "runner/files.h"
 #include "runner/interrupt.h"
 #include "runner/parallel.h"
-#include "runner/stopwatch.h"
+#include "runner/proof_merge.h"
+#include "sim/base/status.h"
 
 namespace simtcheck::cli {
 namespace {
@@ -24,29 +24,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr double kDefaultSeconds = 60;
-
-// Progress on standard error: one line that is redrawn on a terminal, and a line now and then in a log.
-class Console {
- public:
-  void say(const std::string& line) const { std::cerr << (terminal_ ? kEraseLine : "") + line + '\n'; }
-
-  void progress(const std::string& status) {
-    if (terminal_) {
-      std::cerr << kEraseLine + status;
-    } else if (since_logged_.seconds() >= 10) {
-      since_logged_ = {};
-      say(status);
-    }
-  }
-
-  void clear() const { std::cerr << (terminal_ ? kEraseLine : ""); }
-
- private:
-  static constexpr const char* kEraseLine = "\r\033[K";
-
-  bool terminal_ = isatty(STDERR_FILENO) != 0;
-  runner::Stopwatch since_logged_;
-};
 
 struct ReportFiles {
   std::string json;
@@ -81,7 +58,7 @@ int deliver(const fuzz::Report& report, const ReportFiles& files, std::map<std::
   }
   std::cout << fuzz::report_text(report);
   if (runner::interruption() != 0) return 128 + runner::interruption();
-  return report.failed() ? 1 : complete ? 0 : kUsageError;
+  return report.failed() ? 1 : !complete ? kUsageError : report.unproved() != 0 ? kUndecidedStatus : 0;
 }
 
 struct FuzzRequest {
@@ -94,17 +71,6 @@ struct FuzzRequest {
   ReportFiles files;
 };
 
-fuzz::Shard parse_shard(const std::string& text) {
-  fuzz::Shard shard;
-  const char* end = text.data() + text.size();
-  const auto index = std::from_chars(text.data(), end, shard.index);
-  const bool has_index = index.ec == std::errc{} && *index.ptr == '/';
-  const auto count = has_index ? std::from_chars(index.ptr + 1, end, shard.count) : index;
-  if (!has_index || count.ec != std::errc{} || count.ptr != end || !shard.valid())
-    throw CLI::ValidationError("--shard", fuzz::Shard::kRule);
-  return shard;
-}
-
 fuzz::Plan complete_plan(const CLI::App& command, const FuzzRequest& request) {
   fuzz::Plan plan = request.plan;
   plan.suite = request.suite.resolve();
@@ -116,6 +82,7 @@ fuzz::Plan complete_plan(const CLI::App& command, const FuzzRequest& request) {
   if (request.no_shrink) plan.shrink_seconds = 0;
   plan.vary = plan.options.coverage = !request.coverage_file.empty();
   if (plan.vary && plan.suite.on_gpu) throw std::invalid_argument("--coverage needs the simulator");
+  if (plan.proves && plan.suite.on_gpu) throw std::invalid_argument("--prove needs the simulator");
   if (command.count("--shard") != 0) plan.out /= fmt::format("shard-{}-of-{}", plan.shard.index, plan.shard.count);
   return plan;
 }
@@ -175,12 +142,12 @@ Command::Action declare_fuzz(CLI::App& command) {
       ->type_name("SECONDS")
       ->check(seconds);
   add_number(command, "--jobs", request->jobs, "Worker processes; by default one for each core", 1, 1024);
-  command
-      .add_option_function<std::string>(
-          "--shard", [&plan](const std::string& text) { plan.shard = parse_shard(text); },
-          "Run every Nth case, and leave a report for `simtcheck merge`")
-      ->type_name("I/N")
-      ->needs(seed);
+  add_shard(command, plan.shard, "Run every Nth case, and leave a report for `simtcheck merge`")->needs(seed);
+  command.add_flag("--prove", plan.proves, "Try every schedule of each case, smallest case first");
+  command.add_option("--prove-time", plan.proof_seconds, "For the proof of one case (default 10)")
+      ->type_name("SECONDS")
+      ->check(seconds)
+      ->needs("--prove");
   command.add_flag("--fail-fast", plan.fail_fast, "Stop at the first failure");
   command.add_flag("--no-shrink", request->no_shrink, "Save failing cases as they were found");
   command
@@ -192,8 +159,11 @@ Command::Action declare_fuzz(CLI::App& command) {
       ->type_name("DIR");
   command.add_option("--coverage", request->coverage_file, "Write lcov, and vary the cases that reach new code")
       ->type_name("FILE");
+  command.get_option("--prove")->excludes("--coverage", "--policy", "--schedule-version");
   request->files.declare(command);
-  command.footer("Exits with 0 on a pass, 1 on a failure, and 125 on a usage error or if it could not finish.");
+  command.footer(
+      "Exits with 0 on a pass, 1 on a failure, 124 if --prove left a case undecided, and 125 on a usage error or if "
+      "it could not finish.");
   return [&command, request] { return run_fuzz(command, *request); };
 }
 
@@ -226,6 +196,14 @@ std::set<fs::path> report_paths(const std::vector<std::string>& names) {
   return paths;
 }
 
+int merge_proofs(const std::set<fs::path>& paths, const ReportFiles& files) {
+  if (!files.junit.empty()) throw std::invalid_argument("--junit is for campaigns, and these reports are of a proof");
+  const runner::MergedProof whole = runner::merge_proofs(paths);
+  if (!files.json.empty()) runner::write_file(files.json, whole.json);
+  std::cout << whole.text;
+  return whole.status;
+}
+
 Command::Action declare_merge(CLI::App& command) {
   const auto names = std::make_shared<std::vector<std::string>>();
   const auto files = std::make_shared<ReportFiles>();
@@ -234,15 +212,17 @@ Command::Action declare_merge(CLI::App& command) {
   command.footer("Exits with 0 on a pass, 1 on a failure, and 125 if a shard is missing or did not finish.");
   return [names, files] {
     files->forget_old_ones(*names);
+    const std::set<fs::path> paths = report_paths(*names);
+    if (runner::is_proof_report(*paths.begin())) return merge_proofs(paths, *files);
     std::vector<std::pair<std::string, fuzz::Report>> reports;
-    for (const fs::path& path : report_paths(*names)) reports.emplace_back(path, fuzz::read_report(path));
+    for (const fs::path& path : paths) reports.emplace_back(path, fuzz::read_report(path));
     return deliver(fuzz::merge(reports), *files);
   };
 }
 
 const Command kFuzz("fuzz", "Test properties on generated cases, and shrink and save those that fail", declare_fuzz);
 const Command kList("list", "Name a suite's properties", declare_list);
-const Command kMerge("merge", "Join the reports of a campaign's shards", declare_merge);
+const Command kMerge("merge", "Join the reports of the shards of a campaign or a proof", declare_merge);
 
 }  // namespace
 }  // namespace simtcheck::cli

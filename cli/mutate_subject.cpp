@@ -11,7 +11,7 @@ constexpr uint64_t kSlowdown = 20;  // How many times the clean run's steps and 
 constexpr uint64_t kSpareSteps = 1'000'000;
 constexpr double kSpareSeconds = 20;
 
-std::string line_key(const sim::SourceLine& source) {
+std::string line_name(const sim::SourceLine& source) {
   if (source.file.empty()) return fmt::format("{}@{}", source.function, source.ptx_line);
   const bool is_normal = source.file.find("./") == std::string::npos && source.file.find("//") == std::string::npos;
   return fmt::format("{}:{}", is_normal ? source.file : std::filesystem::path(source.file).lexically_normal().string(),
@@ -37,7 +37,7 @@ std::vector<sim::Mutant> Subject::survey(size_t jobs) {
 }
 
 Verdict Subject::test(const sim::Mutant& mutant) const {
-  const auto runs = runs_by_line_.find(line_key(mutant.source));
+  const auto runs = runs_by_line_.find(line_name(mutant.source));
   return runs == runs_by_line_.end() ? Verdict{Fate::unreached} : run_mutant(mutant, runs->second);
 }
 
@@ -46,7 +46,7 @@ void Subject::record(const CleanRun& run, const sim::Outcome& outcome) {
   for (const sim::Mutant& mutant : outcome.mutants) mutants_.emplace(mutant.id, mutant);
   for (const sim::CoveredBlock& block : outcome.coverage) {
     if (block.entries == 0) continue;
-    for (const sim::SourceLine& line : block.lines) runs_by_line_[line_key(line)].insert(run);
+    for (const sim::SourceLine& line : block.lines) runs_by_line_[line_name(line)].insert(run);
   }
 }
 

@@ -101,7 +101,7 @@ int profile(const Request& request) {
   if (!request.json_file.empty()) runner::write_file(request.json_file, to_json(profile, request, result));
 
   for (const sim::Finding& finding : result.outcome.findings) fmt::print(stderr, "\n{}", sim::to_text(finding));
-  if (!result.outcome.findings.empty()) return runner::kFindingStatus;
+  if (!result.outcome.findings.empty()) return kFindingStatus;
   if (result.outcome.refusal) {
     fmt::print(stderr, "{}", sim::to_text(*result.outcome.refusal));
     return kUsageError;

@@ -18,6 +18,7 @@ namespace {
 struct Request {
   std::string path;
   fuzz::CaseFile file;
+  sim::Policy stored_policy{};
   SuiteChoice suite;
   uint64_t schedules = 100;
   double seconds = 30;
@@ -88,6 +89,7 @@ Command::Action declare(CLI::App& command) {
   const auto load = [request](const std::string& path) {
     request->path = path;
     request->file = fuzz::read_case_file(path);
+    request->stored_policy = request->file.options.schedule.policy;
   };
   command.add_option_function<std::string>("case", load, "A case file")->type_name("")->required();
   add_suite_options(command, request->suite);
@@ -102,7 +104,7 @@ Command::Action declare(CLI::App& command) {
   command.footer("Exits with 0 on a pass, 1 on a failure, and 125 on a usage error or a case that cannot be used.");
   return [&command, request] {
     sim::Schedule& schedule = request->file.options.schedule;
-    if (schedule.policy != sim::Policy::serial) schedule.forced.clear();
+    if (command.count("--policy") != 0 && schedule.policy != request->stored_policy) schedule.forced.clear();
     const bool is_new = schedule.forced.empty() && command.count("--seed") + command.count("--policy") != 0;
     if (is_new && command.count("--schedule-version") == 0) schedule.version = sim::kScheduleVersion;
     return replay(*request);

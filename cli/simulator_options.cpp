@@ -45,6 +45,18 @@ CLI::Option* add_number(CLI::App& command, const std::string& name, uint64_t& va
   return add_bounded(command, name, value, help, least, most);
 }
 
+CLI::Option* add_shard(CLI::App& command, runner::Shard& shard, const std::string& help) {
+  const auto take = [&shard](const std::string& text) {
+    const char* end = text.data() + text.size();
+    const auto index = std::from_chars(text.data(), end, shard.index);
+    const bool has_index = index.ec == std::errc{} && *index.ptr == '/';
+    const auto count = has_index ? std::from_chars(index.ptr + 1, end, shard.count) : index;
+    if (!has_index || count.ec != std::errc{} || count.ptr != end || !shard.valid())
+      throw CLI::ValidationError("--shard", runner::Shard::kRule);
+  };
+  return add_text(command, "--shard", "I/N", take, help);
+}
+
 CLI::Option* add_program(CLI::App& command, std::vector<std::string>& words) {
   // CLI11 would read a word such as [a,b] as a list, so it only has the say where there is no `--`.
   const auto take = [&words](const std::vector<std::string>& parsed) {

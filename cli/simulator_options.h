@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/command.h"
+#include "runner/proof.h"
 #include "sim/base/options.h"
 
 namespace CLI {
@@ -16,6 +17,8 @@ namespace simtcheck::cli {
 // A decimal number from `least` to `most`. CLI11's own reading takes -1 as the largest number, and 010 as 8.
 CLI::Option* add_number(CLI::App& command, const std::string& name, uint64_t& value, const std::string& help,
                         uint64_t least = 0, uint64_t most = UINT64_MAX);
+
+CLI::Option* add_shard(CLI::App& command, runner::Shard& shard, const std::string& help);
 
 // `[--] PROGRAM [ARGS]`. The words after `--` reach the program exactly as typed.
 CLI::Option* add_program(CLI::App& command, std::vector<std::string>& words);

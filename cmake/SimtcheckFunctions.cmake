@@ -71,32 +71,40 @@ function(_simtcheck_use target)
   cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [[${CMAKE_SOURCE_DIR}]] CALL _simtcheck_prepare ${target})")
 endfunction()
 
-# simtcheck_add_test(NAME TARGET program [ARGS word...] [SCHEDULES n] [SEED n] [OPTIONS word...])
+# simtcheck_add_test(NAME TARGET program [ARGS word...] [SCHEDULES n] [SEED n] [PROVE] [OPTIONS word...])
 #
-# Adds a CTest test that runs an existing program on the simulator. OPTIONS go to `simtcheck run`.
+# Adds a CTest test that runs an existing program on the simulator. OPTIONS go to `simtcheck run`, or with PROVE to
+# `simtcheck prove`.
 function(simtcheck_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TARGET;SCHEDULES;SEED" "ARGS;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "PROVE" "TARGET;SCHEDULES;SEED" "ARGS;OPTIONS")
   if(arg_UNPARSED_ARGUMENTS OR NOT TARGET "${arg_TARGET}")
     message(FATAL_ERROR "Write simtcheck_add_test(${name} TARGET program), after add_executable(program ...)")
   endif()
-  if(NOT DEFINED arg_SCHEDULES)
+  if(arg_PROVE AND DEFINED arg_SCHEDULES)
+    message(FATAL_ERROR "simtcheck_add_test(${name}): PROVE tries every schedule, so leave out SCHEDULES")
+  elseif(NOT DEFINED arg_SCHEDULES)
     set(arg_SCHEDULES 10)
+  endif()
+  set(command run --schedules ${arg_SCHEDULES})
+  if(arg_PROVE)
+    string(MAKE_C_IDENTIFIER "${name}" stem)
+    set(command prove --jobs 1 --save-schedule ${CMAKE_CURRENT_BINARY_DIR}/${stem}-schedule.json)
   endif()
   if(NOT DEFINED arg_SEED)
     set(arg_SEED 1)
   endif()
   _simtcheck_use(${arg_TARGET})
-  add_test(NAME ${name} COMMAND simtcheck::simtcheck run --seed ${arg_SEED} --schedules ${arg_SCHEDULES} ${arg_OPTIONS}
+  add_test(NAME ${name} COMMAND simtcheck::simtcheck ${command} --seed ${arg_SEED} ${arg_OPTIONS}
                                 -- $<TARGET_FILE:${arg_TARGET}> ${arg_ARGS})
 endfunction()
 
 # simtcheck_add_suite(NAME SOURCES file... [LIBRARIES target...] [CASES n] [SEED n] [SAVED_CASES folder]
-#                     [TEST_PREFIX text] [NO_TESTS])
+#                     [TEST_PREFIX text] [NO_TESTS] [PROVE regex] [PROVE_TIME seconds])
 #
 # Builds files of properties into the program NAME. Each property becomes a CTest test, and so does each case file
-# in SAVED_CASES.
+# in SAVED_CASES. Those whose names match PROVE must be proved.
 function(simtcheck_add_suite name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_TESTS" "CASES;SEED;SAVED_CASES;TEST_PREFIX" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_TESTS" "CASES;SEED;SAVED_CASES;TEST_PREFIX;PROVE;PROVE_TIME" "SOURCES;LIBRARIES")
   if(arg_UNPARSED_ARGUMENTS OR NOT arg_SOURCES)
     message(FATAL_ERROR "Write simtcheck_add_suite(${name} SOURCES file...); not understood: ${arg_UNPARSED_ARGUMENTS}")
   endif()
@@ -120,6 +128,9 @@ function(simtcheck_add_suite name)
   if(NOT DEFINED arg_SEED)
     set(arg_SEED 1)
   endif()
+  if(NOT DEFINED arg_PROVE_TIME)
+    set(arg_PROVE_TIME 600)
+  endif()
   if(arg_SAVED_CASES)
     get_filename_component(arg_SAVED_CASES "${arg_SAVED_CASES}" ABSOLUTE)
   endif()
@@ -130,6 +141,8 @@ set(simtcheck [==[$<TARGET_FILE:simtcheck::simtcheck>]==])
 set(suite [==[$<TARGET_FILE:${name}>]==])
 set(prefix [==[${arg_TEST_PREFIX}]==])
 set(fuzz_options --seed ${arg_SEED} --cases ${arg_CASES} --out [==[${CMAKE_CURRENT_BINARY_DIR}/simtcheck-out]==])
+set(proved [==[${arg_PROVE}]==])
+set(prove_options --prove --prove-time ${arg_PROVE_TIME})
 set(saved_cases [==[${arg_SAVED_CASES}]==])
 include([==[${CMAKE_CURRENT_FUNCTION_LIST_DIR}/SimtcheckListTests.cmake]==])
 ")

@@ -9,7 +9,11 @@ endif()
 
 string(REGEX MATCHALL "[^\n]+" names "${names}")
 foreach(name IN LISTS names)
-  add_test(${prefix}${name} ${simtcheck} fuzz --suite ${suite} --jobs 1 ${fuzz_options} ${name})
+  set(options ${fuzz_options})
+  if(proved AND name MATCHES "${proved}")
+    list(APPEND options ${prove_options})
+  endif()
+  add_test(${prefix}${name} ${simtcheck} fuzz --suite ${suite} --jobs 1 ${options} ${name})
 endforeach()
 
 if(saved_cases)

@@ -34,6 +34,7 @@ void add_schedule(RunReport& report, const sim::Options& options, LaunchResult r
   outcome.notes.insert(outcome.notes.begin(), report.outcome.notes.begin(), report.outcome.notes.end());
   std::erase_if(outcome.notes, [&](const sim::Finding& note) { return !seen.insert(sim::identity(note)).second; });
   report.coverage.add(outcome.coverage);
+  report.one_schedule_decides = outcome.one_schedule_decides && (report.schedules == 0 || report.one_schedule_decides);
   ++report.schedules;
   report.all_launches += outcome.launches;
   report.unchecked_launches += outcome.launches - outcome.checked_launches;
@@ -110,7 +111,9 @@ bool shrink(const std::vector<std::string>& command, RunReport& report) {
 int status_of(const RunReport& report) {
   if (!report.outcome.findings.empty()) return kFindingStatus;
   if (report.outcome.refusal) return kRefusedStatus;
-  return report.exit_status == 0 && interruption() != 0 ? 128 + interruption() : report.exit_status;
+  if (report.exit_status != 0) return report.exit_status;
+  if (interruption() != 0) return 128 + interruption();
+  return report.proof && report.proof->verdict() != Proof::Verdict::proved ? kUndecidedStatus : 0;
 }
 
 }  // namespace simtcheck::runner

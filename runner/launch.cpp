@@ -7,6 +7,7 @@
 
 #include <array>
 #include <csignal>
+#include <filesystem>
 #include <thread>
 #include <utility>
 
@@ -48,6 +49,12 @@ class Lifeline {
   std::array<int, 2> ends_{};
 };
 
+Invocation on_simulator(const Launch& request, const std::string& folder) {
+  Invocation invocation{.words = request.command, .environment = simulator_environment()};
+  invocation.environment[sim::Journal::kVariable] = folder;
+  return invocation;
+}
+
 class Attempt {
  public:
   explicit Attempt(const Launch& request) : request_(request) { journal_.write_options(request.options); }
@@ -80,14 +87,10 @@ class Attempt {
 
  private:
   Invocation invocation() const {
-    Invocation invocation{.words = request_.command, .environment = simulator_environment()};
-    invocation.environment[sim::Journal::kVariable] = folder_.path();
-    invocation.redirections = {lifeline_.to_inherit()};
-    if (!request_.silent) return invocation;
-    for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
-      invocation.redirections.push_back({standard, "/dev/null"});
+    Invocation invocation = (request_.silent ? silent_invocation : on_simulator)(request_, folder_.path());
+    invocation.redirections.push_back(lifeline_.to_inherit());
     // A program that may be killed leads its own process group. Any other stays in ours, and keeps the terminal.
-    invocation.own_group = request_.timeout_seconds > 0;
+    invocation.own_group &= request_.timeout_seconds > 0;
     return invocation;
   }
 
@@ -128,6 +131,20 @@ class Attempt {
 };
 
 }  // namespace
+
+Invocation silent_invocation(const Launch& request, const std::string& folder) {
+  Invocation invocation = on_simulator(request, folder);
+  invocation.redirections = {{STDIN_FILENO, input_is_file() ? fmt::format("/proc/{}/fd/0", getpid()) : "/dev/null"},
+                             {STDOUT_FILENO, "/dev/null"},
+                             {STDERR_FILENO, "/dev/null"}};
+  invocation.own_group = true;
+  return invocation;
+}
+
+bool input_is_file() {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file("/proc/self/fd/0", ignored);
+}
 
 std::optional<sim::Refusal> doubt_about(const sim::Outcome& outcome) {
   if (outcome.lost_reports != 0)

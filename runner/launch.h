@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "runner/process.h"
 #include "sim/base/outcome.h"
 
 namespace simtcheck::runner {
@@ -12,7 +13,7 @@ namespace simtcheck::runner {
 struct Launch {
   std::vector<std::string> command;  // The program is looked up in PATH.
   sim::Options options;
-  bool silent = false;         // It has no input, and its output is dropped.
+  bool silent = false;         // Its output is dropped, and it has no input unless ours is a file.
   double timeout_seconds = 0;  // Then the program and its children are killed. 0 waits for ever.
   std::function<void(const sim::Finding&)> on_finding;  // Hears of each while the program runs.
 };
@@ -33,6 +34,11 @@ struct LaunchResult {
 
 // Why a journal with no findings is no pass, if it is not.
 std::optional<sim::Refusal> doubt_about(const sim::Outcome& outcome);
+
+bool input_is_file();
+
+// For a silent launch with its journal in `folder`. It leads a process group.
+Invocation silent_invocation(const Launch& request, const std::string& folder);
 
 // Runs the command once. Throws if it cannot be started. Several threads may call this at once.
 // SIGINT, SIGTERM and SIGHUP go on to the program, and its result still comes back: see `interruption`.

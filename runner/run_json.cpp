@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "runner/proof_text.h"
 #include "runner/run_report.h"
 #include "sim/base/names.h"
 #include "sim/journal/json.h"
@@ -37,6 +38,24 @@ Json sarif_location(const sim::SourceLine& source, const std::string& text) {
   return location;
 }
 
+Json proof_json(const Proof& proof, const sim::Options& options) {
+  const bool is_undecided = proof.verdict() == Proof::Verdict::undecided;
+  Json lines = Json::array();
+  for (const Proof::Line& line : busiest_lines(proof))
+    lines.push_back({{"file", line.source.file}, {"line", line.source.line}, {"alternatives", line.alternatives}});
+  return {{"verdict", name_of(proof.verdict())},
+          {"executions", proof.executions},
+          {"abandoned", proof.abandoned},
+          {"assumptions", assumptions_of(proof, options)},
+          {"reasons", is_undecided ? reasons_of(proof) : std::vector<std::string>()},
+          {"branching", lines},
+          {"shard",
+           {{"index", proof.shard.index},
+            {"count", proof.shard.count},
+            {"is_clean", proof.is_complete && proof.doubts.empty() && !proof.failure},
+            {"of", proof.subject}}}};
+}
+
 // SARIF allows a result only one place. The first line that is known is that; the rest are related to it.
 Json sarif_result(const sim::Finding& finding) {
   Json result{{"ruleId", name_of(finding.kind)},
@@ -63,24 +82,27 @@ std::string to_json(const RunReport& report) {
   Json suppressions = Json::array();
   for (size_t i = 0; i < outcome.suppressed.size(); ++i)
     suppressions.push_back({{"rule", report.options.suppressions[i]}, {"count", outcome.suppressed[i]}});
-  return dump({{"format", 1},
-               {"seed", report.options.schedule.seed},
-               {"policy", name_of(outcome.policy)},
-               {"schedule_version", report.options.schedule.version},
-               {"forced_choices", report.options.schedule.forced.size()},
-               {"schedules", report.schedules},
-               {"exit_status", report.exit_status},
-               {"launches", outcome.launches},
-               {"checked_launches", report.options.checks ? outcome.checked_launches : 0},
-               {"operators_on_cpu", report.python.operators},
-               {"findings_in_tests", report.python.tests_findings},
-               {"instructions", outcome.instructions},
-               {"findings", parts["findings"]},
-               {"notes", parts["notes"]},
-               {"refusal", parts["refusal"]},
-               {"suppressions", suppressions},
-               {"library_suppressions", outcome.library_suppressed},
-               {"replay", report.replay}});
+  Json json{{"format", 1},
+            {"seed", report.options.schedule.seed},
+            {"policy", name_of(outcome.policy)},
+            {"schedule_version", report.options.schedule.version},
+            {"forced_choices", report.options.schedule.forced.size()},
+            {"schedules", report.schedules},
+            {"exit_status", report.exit_status},
+            {"launches", outcome.launches},
+            {"checked_launches", report.options.checks ? outcome.checked_launches : 0},
+            {"operators_on_cpu", report.python.operators},
+            {"findings_in_tests", report.python.tests_findings},
+            {"instructions", outcome.instructions},
+            {"findings", parts["findings"]},
+            {"notes", parts["notes"]},
+            {"refusal", parts["refusal"]},
+            {"suppressions", suppressions},
+            {"library_suppressions", outcome.library_suppressed},
+            {"one_schedule_decides", is_decided(report)},
+            {"replay", report.replay}};
+  if (report.proof) json.update(proof_json(*report.proof, report.options));
+  return dump(json);
 }
 
 std::string to_sarif(const RunReport& report, const std::string& version) {

@@ -6,12 +6,11 @@
 
 #include "runner/coverage.h"
 #include "runner/launch.h"
+#include "runner/proof.h"
 #include "sim/base/outcome.h"
+#include "sim/base/status.h"
 
 namespace simtcheck::runner {
-
-constexpr int kFindingStatus = 66;
-constexpr int kRefusedStatus = 125;
 
 struct RunReport {
   sim::Options options;  // Of the last schedule that ran.
@@ -26,9 +25,14 @@ struct RunReport {
   double seconds = 0;   // For all. No report tells it.
   int exit_status = 0;  // The program's.
   int signal = 0;
-  std::string steps;   // The story of a shrunk schedule.
+  std::string steps;  // The story of a shrunk schedule.
+  bool one_schedule_decides = false;
+  std::optional<Proof> proof;
   std::string replay;  // A shell command.
 };
+
+// Whether every schedule would give what this one did.
+bool is_decided(const RunReport& report);
 
 // It leaves out the findings whose text is in `shown`.
 std::string to_text(const RunReport& report, const std::set<std::string>& shown = {});

@@ -2,16 +2,13 @@
 
 #include <cstring>
 
+#include "runner/proof_text.h"
 #include "runner/run_report.h"
 #include "sim/base/names.h"
 #include "sim/text/text.h"
 
 namespace simtcheck::runner {
 namespace {
-
-std::string counted(uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 std::string summary(const RunReport& report, uint64_t suppressed) {
   const sim::Outcome& outcome = report.outcome;
@@ -37,6 +34,12 @@ std::string summary(const RunReport& report, uint64_t suppressed) {
 }
 
 }  // namespace
+
+bool is_decided(const RunReport& report) {
+  const sim::Outcome& outcome = report.outcome;
+  return report.one_schedule_decides && outcome.launches != 0 && outcome.findings.empty() && !outcome.refusal &&
+         report.python.tested_schedules == 0 && report.signal == 0;
+}
 
 std::string to_text(const RunReport& report, const std::set<std::string>& shown) {
   const sim::Outcome& outcome = report.outcome;
@@ -67,7 +70,12 @@ std::string to_text(const RunReport& report, const std::set<std::string>& shown)
   } else if (has_failed_by_itself && outcome.findings.empty()) {
     out += fmt::format("simtcheck: the program exited with status {}\n", report.exit_status);
   }
-  if (report.all_launches != 0 || !outcome.refusal) out += summary(report, suppressed);
+  if (report.proof) {
+    if (!outcome.refusal || report.proof->failure) out += to_text(*report.proof, report.options);
+  } else if (report.all_launches != 0 || !outcome.refusal) {
+    if (is_decided(report)) out += "simtcheck: no thread sees when another runs, so one schedule decides all\n";
+    out += summary(report, suppressed);
+  }
   if (!outcome.findings.empty() || has_failed_by_itself) out += "replay: " + report.replay + '\n';
   return out;
 }

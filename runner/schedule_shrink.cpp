@@ -23,7 +23,7 @@ class Shrinker {
  public:
   Shrinker(sim::Options options, const Rerun& rerun, Budget& budget)
       : options_(std::move(options)), rerun_(rerun), budget_(budget) {
-    options_.schedule.policy = sim::Policy::serial;
+    if (!takes_choices(options_.schedule.policy)) options_.schedule.policy = sim::Policy::serial;
     options_.record = true;
   }
 
@@ -39,8 +39,8 @@ class Shrinker {
   }
 
   void shrink() {
-    for (const auto type :
-         {Choice::Type::split, Choice::Type::early_store, Choice::Type::stale_load, Choice::Type::switch_to})
+    for (const auto type : {Choice::Type::split, Choice::Type::early_store, Choice::Type::stale_load,
+                            Choice::Type::switch_to, Choice::Type::late_load})
       drop_if([&](const Choice& choice) { return choice.type == type; });
     for (size_t before = SIZE_MAX; best_.size() < before;) {
       before = best_.size();
@@ -53,7 +53,7 @@ class Shrinker {
   }
 
   ShrunkSchedule result(size_t recorded) const {
-    return {{options_.schedule.seed, sim::Policy::serial, best_, options_.schedule.version}, steps_, recorded};
+    return {{options_.schedule.seed, options_.schedule.policy, best_, options_.schedule.version}, steps_, recorded};
   }
 
  private:
@@ -143,6 +143,12 @@ std::optional<ShrunkSchedule> shrink_schedule(const sim::Options& failing, const
   Shrinker shrinker(failing, rerun, budget);
   if (shrinker.attempt({})) return shrinker.result(0);
 
+  const Choices& forced = failing.schedule.forced;
+  if (failing.schedule.policy == sim::Policy::directed) {
+    if (!shrinker.attempt(forced)) return std::nullopt;
+    shrinker.shrink();
+    return shrinker.result(forced.size());
+  }
   sim::Options recording = failing;
   recording.record = true;
   const std::optional<sim::Outcome> outcome = budget.take() ? rerun(recording) : std::nullopt;

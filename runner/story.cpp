@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <bit>
 #include <map>
 
 #include "runner/json_file.h"
@@ -39,6 +40,8 @@ std::string switch_text(const Choice& choice) {
 
 std::string step_text(const Choice& choice) {
   std::string who = warp_text(choice.at);
+  if (choice.type != Choice::Type::split && choice.lanes != 0)
+    who = fmt::format("block {} thread {}", choice.at.block, 32 * choice.at.warp + std::countr_zero(choice.lanes));
   switch (choice.type) {
     case Choice::Type::switch_to:
       return switch_text(choice);
@@ -48,6 +51,12 @@ std::string step_text(const Choice& choice) {
       return fmt::format("a store or atomic of {} lands before one that ran earlier", who);
     case Choice::Type::split:
       return fmt::format("{} splits, and lanes {:#010x} go first", who, choice.lanes);
+    case Choice::Type::late_load:
+      return fmt::format("{} lets another thread's store or atomic go first", who);
+    case Choice::Type::ordered_updates:
+      return "threads take turns at this atomic, since something else is not ordered with it";
+    case Choice::Type::block_order:
+      return fmt::format("stream operation {} starts a block out of turn", choice.at.operation);
   }
   return who;
 }
@@ -114,6 +123,7 @@ std::string tell_steps(const std::vector<sim::RecordedChoice>& steps) {
   for (size_t i = 0; i < std::min(steps.size(), kMostTold); ++i) {
     const sim::RecordedChoice& step = steps[i];
     text += fmt::format("  {}. {}", i + 1, step_text(step.choice));
+    if (!step.value.empty()) text += ": " + step.value;
     if (!step.kernel.empty())
       text += fmt::format(" (kernel {})\n       {}", sim::short_name(step.kernel), sim::excerpt(step.source));
     text += '\n';

@@ -25,6 +25,7 @@ class Campaign {
     const std::vector<PropertyInfo> properties = matching(worker_.properties(), plan_.globs);
     results_.report = {plan_.suite.program, plan_.suite.on_gpu, plan_.seed, plan_.cases, plan_.shard};
     results_.report.options = report_options(plan_.options);
+    results_.report.proves = plan_.proves;
     for (const PropertyInfo& property : properties) results_.report.properties.push_back({property.name});
 
     if (!plan_.out.empty()) on_workers(1, [&](Worker& worker) { try_saved_cases(worker); });

@@ -24,6 +24,8 @@ struct Plan {
   Shard shard;
   sim::Options options = default_case_options();  // For every case, but for the schedule's seed.
   bool vary = false;           // With options.coverage: keep the cases that reach new code, and vary them.
+  bool proves = false;         // Each case that passes is then tried under every schedule.
+  double proof_seconds = 10;   // For each.
   bool fail_fast = false;      // Stop everything at the first failure.
   double shrink_seconds = 15;  // For a failure's input, and again for its schedule. 0 turns shrinking off.
   std::filesystem::path out;   // Where cases are saved, and found on the next run. Empty saves none.

@@ -40,7 +40,7 @@ void read_schedule(const JsonField& field, CaseFile& file) {
   schedule.erase("version");
   file.options.schedule = sim::from_json_text<sim::Schedule>(sim::json_dump(schedule), "schedule");
   file.options.schedule.version = file.schedule_version;
-  if (!file.options.schedule.forced.empty() && file.options.schedule.policy != sim::Policy::serial)
+  if (!file.options.schedule.forced.empty() && !takes_choices(file.options.schedule.policy))
     field["forced"].fail("needs the policy \"serial\"");
 }
 

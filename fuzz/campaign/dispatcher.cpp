@@ -5,7 +5,10 @@
 #include <boost/random/seed_seq.hpp>
 
 #include "fuzz/campaign/case_store.h"
+#include "fuzz/campaign/prove_case.h"
 #include "runner/interrupt.h"
+#include "runner/proof_text.h"
+#include "sim/text/text.h"
 
 namespace simtcheck::fuzz {
 namespace {
@@ -38,11 +41,17 @@ Dispatcher::Dispatcher(const Plan& plan, const std::vector<PropertyInfo>& proper
     const uint64_t first = (plan.shard.index + i) % plan.shard.count;
     lanes_.push_back(
         {&results.report.properties[i], first, total > first ? divide_up(total - first, plan.shard.count) : 0});
+    lanes_.back().is_exhaustive = properties[i].exhaustive;
   }
 }
 
+bool Dispatcher::has_new_case(const Lane& lane) const {
+  const bool has_tried_all = lane.is_exhaustive && lane.started != 0 && next_index(lane) >= lane.report->indices;
+  return lane.started != lane.planned && !has_tried_all;
+}
+
 bool Dispatcher::wants_more(const Lane& lane) const {
-  if (lane.closed || lane.started == lane.planned) return false;
+  if (lane.closed || (!has_new_case(lane) && lane.unproved.empty())) return false;
   // However short the time, every property gets a case.
   return !plan_.seconds || time_.seconds() < *plan_.seconds || lane.started == 0;
 }
@@ -57,8 +66,9 @@ Dispatcher::Lane* Dispatcher::claim(std::unique_lock<std::mutex>& lock, Lane* pr
     Lane* best = nullptr;
     bool waiting = false;
     for (Lane& lane : lanes_) {
+      waiting |= lane.running != 0 && (lane.is_exhaustive || plan_.proves);  // That case may bring more work.
       if ((best && claim_order(lane) >= claim_order(*best)) || !wants_more(lane)) continue;
-      if (plan_.vary && !lane.guide.ready_for(lane.started)) {
+      if (plan_.vary && !lane.is_exhaustive && !lane.guide.ready_for(lane.started)) {
         waiting = true;
       } else {
         best = &lane;
@@ -74,32 +84,63 @@ void Dispatcher::work(Worker& worker) {
   worker.properties();  // Its start is no property's time.
   std::unique_lock lock(mutex_);
   for (Lane* lane = nullptr; (lane = claim(lock, lane)) != nullptr;) {
-    const uint64_t position = lane->started++;
-    Trial trial =
-        fresh_trial(plan_.seed, lane->report->name, lane->first_index + position * plan_.shard.count, plan_.options);
-    if (plan_.vary) lane->guide.steer(trial);
+    // Cases are drawn a batch at a time, so that the small ones can be proved first.
+    constexpr size_t kBatch = 100;
+    lane->is_proving =
+        !lane->unproved.empty() && (lane->is_proving || lane->unproved.size() >= kBatch || !has_new_case(*lane));
     ++lane->running;
-    lock.unlock();
-
-    const runner::Stopwatch case_time;
-    const size_t killed = worker.killed();
-    const Verdict verdict = worker.run(trial);
-    const double seconds = case_time.seconds();
-
-    lock.lock();
+    lane->is_proving ? prove_smallest(lock, worker, *lane) : run_case(lock, worker, *lane);
     --lane->running;
-    lane->report->seconds += seconds;
-    if (worker.killed() != killed)
-      plan_.listener.say(fmt::format("a worker was killed; case {} of {} ran again", trial.index, trial.property));
-    count(*lane->report, verdict);
-    if (!verdict.failures.empty())
-      record_failure(*lane, trial, verdict, seconds > kCostlySeconds || (plan_.suite.on_gpu && !worker.alive()));
-    if (plan_.vary) {
-      lane->guide.record(position, verdict);
-      changed_.notify_all();
-    }
+    changed_.notify_all();
     show_progress();
   }
+}
+
+void Dispatcher::run_case(std::unique_lock<std::mutex>& lock, Worker& worker, Lane& lane) {
+  PropertyReport& report = *lane.report;
+  Trial trial = fresh_trial(plan_.seed, report.name, next_index(lane), plan_.options);
+  const uint64_t position = lane.started++;
+  const bool varies = plan_.vary && !lane.is_exhaustive;
+  if (varies) lane.guide.steer(trial);
+  if (lane.is_exhaustive) trial.mode = Mode::enumerate;
+  lock.unlock();
+  const runner::Stopwatch case_time;
+  const size_t killed = worker.killed();
+  const Verdict verdict = worker.run(trial);
+  const double seconds = case_time.seconds();
+  lock.lock();
+
+  report.seconds += seconds;
+  report.indices = std::max(report.indices, verdict.inputs);
+  if (worker.killed() != killed)
+    plan_.listener.say(fmt::format("a worker was killed; case {} of {} ran again", trial.index, trial.property));
+  if (verdict.is_repeat && verdict.failures.empty()) return;
+  count(report, verdict);
+  if (!verdict.failures.empty()) {
+    record_failure(lane, trial, verdict, seconds > kCostlySeconds || (plan_.suite.on_gpu && !worker.alive()));
+  } else if (plan_.proves && !verdict.dropped) {
+    lane.unproved.try_emplace({verdict.outcome.instructions, trial.index}, trial);
+  }
+  if (varies) lane.guide.record(position, verdict);
+}
+
+void Dispatcher::prove_smallest(std::unique_lock<std::mutex>& lock, Worker& worker, Lane& lane) {
+  const Trial trial = lane.unproved.extract(lane.unproved.begin()).mapped();
+  const double seconds = std::min(plan_.proof_seconds, plan_.seconds.value_or(INFINITY) - time_.seconds());
+  lock.unlock();
+  const runner::Stopwatch proof_time;
+  const CaseProof result = prove_case(worker, trial, seconds);
+  lock.lock();
+
+  PropertyReport& report = *lane.report;
+  const runner::Proof& proof = result.proof;
+  report.seconds += proof_time.seconds();
+  report.executions += proof.executions;
+  if (proof.failure) return record_failure(lane, result.trial, result.verdict, proof_time.seconds() > kCostlySeconds);
+  report.proved += proof.verdict() == runner::Proof::Verdict::proved ? 1 : 0;
+  std::ranges::copy(runner::doubts_of(proof), std::inserter(report.doubts, report.doubts.end()));
+  if (const auto lines = runner::busiest_lines(proof); !proof.is_complete && !lines.empty())
+    report.doubts.insert("out of time, with most of the branching at " + sim::position(lines.front().source));
 }
 
 void Dispatcher::count(PropertyReport& report, const Verdict& verdict) {
@@ -171,7 +212,11 @@ void Dispatcher::finish() {
     report.sort_groups();
     results_.kept += lane.guide.kept();
     const uint64_t done = report.cases + report.dropped;
-    const bool cut_short = plan_.cases ? done < lane.planned : done == 0;
+    // A case that was cut off counts as started.
+    const bool was_stopped = over_ || runner::interruption() != 0 || !report.groups.empty();
+    if (lane.is_exhaustive) report.next_index = was_stopped ? 0 : next_index(lane);
+    const bool ran_all = lane.is_exhaustive && lane.running == 0 && !has_new_case(lane);
+    const bool cut_short = !ran_all && (plan_.cases ? done < lane.planned : done == 0);
     const bool drops_all = report.cases == 0 && report.dropped != 0 && !over_ && runner::interruption() == 0;
     if (!cut_short || drops_all || !report.unfinished.empty()) continue;
     report.unfinished = plan_.cases ? fmt::format("{} of {} cases ran", done, lane.planned) : "it had not started";

@@ -34,9 +34,17 @@ class Dispatcher {
     unsigned costly_failures = 0;
     bool closed = false;
     Guide guide;
+    bool is_exhaustive = false;
+    // Cases that passed and wait for their proofs, by their instructions and index.
+    std::map<std::pair<uint64_t, uint64_t>, Trial> unproved;
+    bool is_proving = false;  // Until none is left.
   };
 
+  uint64_t next_index(const Lane& lane) const { return lane.first_index + lane.started * plan_.shard.count; }
+  bool has_new_case(const Lane& lane) const;
   bool wants_more(const Lane& lane) const;
+  void run_case(std::unique_lock<std::mutex>& lock, Worker& worker, Lane& lane);
+  void prove_smallest(std::unique_lock<std::mutex>& lock, Worker& worker, Lane& lane);
   Lane* claim(std::unique_lock<std::mutex>& lock, Lane* previous);
   void count(PropertyReport& report, const Verdict& verdict);
   void record_failure(Lane& lane, const Trial& trial, const Verdict& verdict, bool costly);

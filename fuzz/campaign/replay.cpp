@@ -26,13 +26,13 @@ const Failure* Replay::failure(const CaseFile& file) const {
 }
 
 std::string Replay::story() const {
-  const bool listed = trial.options.schedule.policy == sim::Policy::serial && verdict.outcome.launches != 0;
+  const bool listed = takes_choices(trial.options.schedule.policy) && verdict.outcome.launches != 0;
   return listed ? runner::tell_steps(verdict.outcome.choices) : "";
 }
 
 Replay replay(Worker& worker, const CaseFile& file, runner::Budget exploration) {
   Replay result{file.trial(Mode::exact)};
-  result.trial.options.record = file.options.schedule.policy == sim::Policy::serial;
+  result.trial.options.record = takes_choices(file.options.schedule.policy);
   if (worker.suite().on_gpu) result.trial.options.schedule = {};
   result.verdict = worker.run(result.trial);
   result.misfit = misfit(file, result.verdict, worker.suite().on_gpu);

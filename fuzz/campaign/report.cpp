@@ -18,6 +18,7 @@ const char* first_difference(const Report& a, const Report& b) {
   if (a.shard.count != b.shard.count) return "shard.count";
   if (a.planned_cases != b.planned_cases) return "planned_cases";
   if (a.on_gpu != b.on_gpu) return "backend";
+  if (a.proves != b.proves) return "prove";
   if (a.build != b.build) return "build";
   if (a.options != b.options) return "options";
   return property_names(a) != property_names(b) ? "properties" : nullptr;
@@ -33,6 +34,11 @@ auto progress(const Report& report) {
 void add(PropertyReport& sum, const PropertyReport& part, const std::string& label) {
   sum.cases += part.cases;
   sum.dropped += part.dropped;
+  sum.proved += part.proved;
+  sum.executions += part.executions;
+  sum.doubts.insert(part.doubts.begin(), part.doubts.end());
+  sum.indices = std::max(sum.indices, part.indices);
+  sum.next_index = std::min(sum.next_index, part.next_index);
   for (const auto& [name, count] : part.classes) sum.classes[name] += count;
   for (const auto& [name, counts] : part.sizes) {
     for (size_t i = 0; i < counts.size(); ++i) sum.sizes[name].at(i) += counts.at(i);
@@ -83,6 +89,12 @@ void Report::doubt_if_unchecked() {
     unfinished.emplace_back("no kernel that ran matches --kernels, so nothing was checked");
 }
 
+uint64_t Report::unproved() const {
+  uint64_t cases = 0;
+  for (const PropertyReport& property : properties) cases += proves ? property.cases - property.proved : 0;
+  return cases;
+}
+
 bool Report::failed() const {
   return std::ranges::any_of(
       properties, [&](const PropertyReport& property) { return !property.groups.empty() || ran_nothing(property); });
@@ -100,6 +112,7 @@ Report merge(const std::vector<std::pair<std::string, Report>>& named_reports) {
   }
 
   Report whole{first.suite, first.on_gpu, first.seed, first.planned_cases};
+  whole.proves = first.proves;
   whole.build = first.build;
   whole.options = first.options;
   for (const std::string& name : property_names(first)) whole.properties.push_back({name});
@@ -117,6 +130,7 @@ Report merge(const std::vector<std::pair<std::string, Report>>& named_reports) {
     for (size_t i = 0; i < whole.properties.size(); ++i) add(whole.properties[i], part.properties[i], label);
   }
   for (PropertyReport& property : whole.properties) {
+    if (shards.size() < first.shard.count) property.next_index = 0;
     if (property.cases == 0 && shards.size() < first.shard.count) property.unfinished = "its shards gave no report";
   }
   if (first.shard.count > 1) whole.doubt_if_unchecked();

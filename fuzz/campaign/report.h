@@ -5,20 +5,16 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "fuzz/campaign/shrink_case.h"
+#include "runner/proof.h"
 
 namespace simtcheck::fuzz {
 
-struct Shard {
-  uint64_t index = 0;  // From 0 to `count`, and `count` is the same shard as 0: job arrays may start at either end.
-  uint64_t count = 1;
-
-  static constexpr const char* kRule = "expected I/N, with N from 1 to 100000 and I from 0 to N";
-  bool valid() const { return count >= 1 && count <= 100'000 && index <= count; }
-};
+using runner::Shard;
 
 // The cases of one property that fail in the same way.
 struct FailureGroup {
@@ -47,6 +43,14 @@ struct PropertyReport {
   std::map<std::string, uint64_t> classes;
   std::vector<FailureGroup> groups;  // By their first case.
   std::string unfinished;            // Why it ran fewer cases than planned.
+  uint64_t proved = 0;
+  uint64_t executions = 0;
+  std::set<std::string> doubts;  // Why some were not proved.
+  // Of an exhaustive property: how many indices its inputs take, and the first that has not run.
+  uint64_t indices = 0;
+  uint64_t next_index = UINT64_MAX;
+
+  bool tried_all() const { return indices != 0 && next_index >= indices; }
 
   uint64_t failures() const;
   FailureGroup* group_of(const Failure& failure);
@@ -76,6 +80,9 @@ struct Report {
   std::string build;    // Tells one suite program from another.
   std::string options;  // JSON. See `report_options`.
   Scrutiny scrutiny;
+  bool proves = false;
+
+  uint64_t unproved() const;  // Cases.
 
   // A shard may rightly get none of a costly property's few cases, and a campaign may stop early.
   bool ran_nothing(const PropertyReport& property) const {

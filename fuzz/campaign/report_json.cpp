@@ -48,21 +48,34 @@ FailureGroup read_group(const JsonField& json, const std::string& property) {
           texts(json["attachments"])};
 }
 
-Json property_json(const PropertyReport& property) {
+Json property_json(const PropertyReport& property, bool proves) {
   Json sizes = Json::object();
   for (const auto& [name, counts] : property.sizes) {
     for (size_t i = 0; i < counts.size(); ++i) sizes[name][kSizeBuckets.at(i).name] = counts.at(i);
   }
   Json groups = Json::array();
   for (const FailureGroup& group : property.groups) groups.push_back(group_json(group));
-  return {{"name", property.name},       {"cases", property.cases},           {"failures", property.failures()},
-          {"dropped", property.dropped}, {"unfinished", property.unfinished}, {"sizes", sizes},
-          {"classes", property.classes}, {"distinct_failures", groups}};
+  Json json{{"name", property.name},       {"cases", property.cases},           {"failures", property.failures()},
+            {"dropped", property.dropped}, {"unfinished", property.unfinished}, {"sizes", sizes},
+            {"classes", property.classes}, {"distinct_failures", groups}};
+  if (proves)
+    json.update({{"proved", property.proved}, {"executions", property.executions}, {"doubts", property.doubts}});
+  if (property.next_index != UINT64_MAX)
+    json.update({{"tried_all_inputs", property.tried_all()},
+                 {"indices", property.indices},
+                 {"next_index", property.next_index}});
+  return json;
 }
 
 PropertyReport read_property(const JsonField& json) {
   PropertyReport property{json["name"].text(), json["cases"].number(), json["dropped"].number()};
   property.unfinished = json["unfinished"].text();
+  property.proved = optional_number(json, "proved").value_or(0);
+  property.executions = optional_number(json, "executions").value_or(0);
+  if (json.has("doubts"))
+    std::ranges::copy(texts(json["doubts"]), std::inserter(property.doubts, property.doubts.end()));
+  property.indices = optional_number(json, "indices").value_or(0);
+  property.next_index = optional_number(json, "next_index").value_or(UINT64_MAX);
   for (const std::string& name : json["sizes"].names()) {
     for (size_t i = 0; i < kSizeBuckets.size(); ++i)
       property.sizes[name].at(i) = json["sizes"][name][kSizeBuckets.at(i).name].number();
@@ -100,6 +113,7 @@ Report read_root(const JsonField& json) {
   report.shard = {json["shard"]["index"].number(), json["shard"]["count"].number()};
   if (!report.shard.valid()) json["shard"].fail(Shard::kRule);
   report.unfinished = texts(json["unfinished"]);
+  report.proves = json.has("unproved");
   if (!json.has("options")) return report;
   report.build = json["build"].text();
   report.options = sim::json_dump(json["options"].object());
@@ -126,7 +140,7 @@ bool Report::has_option(const char* name) const { return !options.empty() && Jso
 
 std::string report_json(const Report& report) {
   Json properties = Json::array();
-  for (const PropertyReport& property : report.properties) properties.push_back(property_json(property));
+  for (const PropertyReport& property : report.properties) properties.push_back(property_json(property, report.proves));
   Json json{{"format", kFormat},
             {"passed", !report.failed() && report.unfinished.empty()},
             {"suite", report.suite},
@@ -136,6 +150,7 @@ std::string report_json(const Report& report) {
             {"shard", {{"index", report.shard.index}, {"count", report.shard.count}}},
             {"unfinished", report.unfinished},
             {"properties", properties}};
+  if (report.proves) json["unproved"] = report.unproved();
   if (!report.options.empty()) {
     json["build"] = report.build;
     json["options"] = Json::parse(report.options);

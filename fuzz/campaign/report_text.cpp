@@ -41,6 +41,7 @@ std::string remark(const Report& report, const PropertyReport& property) {
   std::string text;
   if (report.ran_nothing(property)) text += "  FAILED: it ran no case";
   if (!property.groups.empty()) text += "  FAILED";
+  if (property.tried_all()) text += "  (all its inputs)";
   if (property.dropped != 0) text += fmt::format("  ({} dropped)", property.dropped);
   if (!property.unfinished.empty()) text += fmt::format("  (unfinished: {})", property.unfinished);
   return text;
@@ -52,11 +53,16 @@ std::string table_text(const Report& report) {
   const auto row = [&](const auto& name, const auto& cases, const auto& failures, const auto& rate) {
     return fmt::format("{:<{}}  {:>9}  {:>8}  {:>8}", name, width, cases, failures, rate);
   };
-  std::string text = row("property", "cases", "failures", "cases/s") + '\n';
+  const auto proofs = [&](const auto& proved, const auto& executions) {
+    return report.proves ? fmt::format("  {:>8}  {:>10}", proved, executions) : "";
+  };
+  std::string text = row("property", "cases", "failures", "cases/s") + proofs("proved", "executions") + '\n';
   for (const PropertyReport& property : report.properties) {
     const double rate = property.seconds > 0 ? property.cases / property.seconds : 0;
     const std::string rate_text = rate == 0 ? "-" : fmt::format("{:.{}f}", rate, rate < 10 ? 1 : 0);
-    text += row(property.name, property.cases, property.failures(), rate_text) + remark(report, property) + '\n';
+    text += row(property.name, property.cases, property.failures(), rate_text) +
+            proofs(property.proved, property.executions) + remark(report, property) + '\n';
+    for (const std::string& doubt : property.doubts) text += fmt::format("    undecided: {}\n", doubt);
     text += spread_text(property);
   }
   return text;
@@ -88,7 +94,11 @@ std::string closing_text(const Report& report) {
   }
   std::string text;
   for (const std::string& undone : report.unfinished) text += fmt::format("unfinished: {}\n", undone);
-  const char* verdict = failed != 0 ? "FAILED" : report.unfinished.empty() ? "passed" : "INCOMPLETE";
+  const char* verdict = failed != 0                  ? "FAILED"
+                        : !report.unfinished.empty() ? "INCOMPLETE"
+                        : !report.proves             ? "passed"
+                        : report.unproved() == 0     ? "proved"
+                                                     : "UNDECIDED";
   const size_t count = report.properties.size();
   return text + fmt::format("{}: {}{} {}, {} case{} on {}, seed {}\n", verdict,
                             failed != 0 ? fmt::format("{} of ", failed) : "", count,

@@ -1,6 +1,7 @@
 #include "fuzz/campaign/shrink_case.h"
 
 #include "fuzz/campaign/failure.h"
+#include "fuzz/campaign/prove_case.h"
 #include "fuzz/campaign/shrink_input.h"
 #include "runner/schedule_shrink.h"
 #include "runner/story.h"
@@ -43,7 +44,19 @@ class InputStage {
     tries_ = repeats == kProbes ? 1 : repeats == 0 ? 24 : 8;
   }
 
+  // Random schedules may never show what a proof has found.
+  bool attempt_proof(const std::string& input, Mode mode) {
+    constexpr double kSeconds = 1;
+    if (!budget_.take()) return false;
+    const CaseProof result = prove_case(worker_, trial(input, mode, 0), kSeconds);
+    const Failure* failure = result.verdict.find(target_);
+    if (failure)
+      failing_[result.verdict.input] = evidence_ = evidence_of(result.trial, result.verdict, *failure, false);
+    return failure != nullptr;
+  }
+
   bool attempt(const std::string& input, Mode mode) {
+    if (evidence_.file.options.schedule.policy == sim::Policy::directed) return attempt_proof(input, mode);
     for (uint64_t number = 0; number < tries_ && budget_.take(); ++number) {
       const Trial tried = trial(input, mode, number);
       const Verdict verdict = worker_.run(tried);

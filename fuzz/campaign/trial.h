@@ -47,6 +47,8 @@ struct Verdict {
   std::vector<Failure> failures;  // Findings come first: a wrong answer is often only their effect.
   size_t findings = 0;            // How many of those are.
   bool dropped = false;
+  uint64_t inputs = 0;       // Under Mode::enumerate, there are at least so many indices.
+  bool is_repeat = false;    // Its index gives the same input as a lower one.
   std::string input = "{}";  // JSON, as drawn.
   std::vector<std::string> notes;
   std::vector<std::pair<std::string, uint64_t>> sizes;

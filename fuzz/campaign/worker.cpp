@@ -22,7 +22,7 @@ std::string request_text(const Trial& trial, bool announce) {
                      {"seed", trial.seed},
                      {"index", trial.index},
                      {"announce", announce},
-                     {"details", trial.mode != Mode::fresh && trial.mode != Mode::vary}};
+                     {"details", !makes_values_up(trial.mode)}};
   return request.dump() + '\n' + sim::to_json_text(trial.options) + '\n';
 }
 
@@ -52,6 +52,8 @@ void read_result(const Json& result, Verdict& verdict) {
   if (result.contains("bad_field")) throw BadInput(result.at("bad_field").get<std::string>());
   result.at("input").get_to(verdict.input);
   result.at("dropped").get_to(verdict.dropped);
+  verdict.inputs = result.value("inputs", uint64_t{0});
+  verdict.is_repeat = result.value("is_repeat", false);
   result.at("sizes").get_to(verdict.sizes);
   result.at("classes").get_to(verdict.classes);
   if (result.contains("notes")) result.at("notes").get_to(verdict.notes);
@@ -107,7 +109,8 @@ void Worker::start() {
     throw std::runtime_error(name + " was built with another release of simtcheck; rebuild it");
   if (const std::string error = greeting.at("error"); !error.empty()) throw std::runtime_error(name + ": " + error);
   properties_.clear();
-  for (const Json& property : greeting.at("properties")) properties_.push_back({property.at(0), property.at(1)});
+  for (const Json& property : greeting.at("properties"))
+    properties_.push_back({property.at(0), property.at(1), property.size() > 2 && property.at(2) == true});
 }
 
 const std::vector<PropertyInfo>& Worker::properties() {
@@ -144,7 +147,7 @@ std::optional<SuiteProcess::Ended> Worker::attempt(const Trial& trial, bool anno
 Verdict Worker::run(const Trial& trial) {
   // Announcing each draw tells the input of a case that dies, but slows the simulator's fastest cases. Those repeat
   // exactly, so they announce only on a second run.
-  const bool announce = suite_.on_gpu || (trial.mode != Mode::fresh && trial.mode != Mode::vary);
+  const bool announce = suite_.on_gpu || !makes_values_up(trial.mode);
   Verdict verdict;
   std::optional<SuiteProcess::Ended> ended = attempt(trial, announce, suite_.watchdog_seconds, verdict);
   if (ended && ended->from_outside) {

@@ -15,6 +15,7 @@ namespace simtcheck::fuzz {
 struct PropertyInfo {
   std::string name;
   uint32_t cost = 1;
+  bool exhaustive = false;
 };
 
 // A field of an exact case that the property cannot use. The message names it.

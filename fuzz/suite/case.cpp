@@ -23,6 +23,12 @@ void require(bool condition, std::string_view name, const char* otherwise) {
   if (!condition) throw std::invalid_argument(text("the draw of \"", name, "\" ", otherwise));
 }
 
+long double enumerate(Fields& fields, std::string_view name, const Elements& range) {
+  const bool is_whole = range.kind == Elements::Kind::integer || range.kind == Elements::Kind::whole;
+  require(is_whole, name, "is of real numbers, which an exhaustive property cannot count through");
+  return std::ceil(range.min) + fields.next_digit(std::floor(range.max) - std::ceil(range.min) + 1);
+}
+
 // Defines a numeric field: the given value after `fit`, or `improvise()`, or the simplest value.
 template <class Improvise, class Fit>
 long double draw_number(Fields& fields, std::string_view name, const Elements& range, Improvise improvise, Fit fit) {
@@ -44,7 +50,10 @@ long double draw_number(Fields& fields, std::string_view name, const Elements& r
 
 template <class Improvise>
 long double draw_number(Fields& fields, std::string_view name, const Elements& range, Improvise improvise) {
-  return draw_number(fields, name, range, improvise, [](long double value) { return value; });
+  const auto choose = [&]() -> long double {
+    return fields.enumerates() ? enumerate(fields, name, range) : improvise();
+  };
+  return draw_number(fields, name, range, choose, [](long double value) { return value; });
 }
 
 dim3 draw_shape(Fields& fields, std::string_view name, int max_product, const std::array<uint64_t, 3>& max_sides) {
@@ -137,7 +146,10 @@ int Case::multiple(std::string_view name, int step, int min, int max) {
   const int last = static_cast<int>(std::floor(static_cast<double>(max) / step));
   return static_cast<int>(draw_number(
       state_.fields, name, detail::elements(first * step, last * step),
-      [&] { return step * fuzz::random_integer(state_.fields.dice(), first, last, {}); },
+      [&] {
+        return step * (state_.fields.enumerates() ? first + Wide{state_.fields.next_digit(last - first + 1)}
+                                                  : fuzz::random_integer(state_.fields.dice(), first, last, {}));
+      },
       [&](long double value) { return std::trunc(value / step) * step; }));
 }
 
@@ -145,7 +157,9 @@ bool Case::flag(std::string_view name, int percent) {
   Fields& fields = state_.fields;
   const Json* given = fields.given(name);
   if (given && !given->is_boolean() && fields.mode() == Mode::exact) fields.refuse(name, "expected true or false");
-  const bool value = given ? *given == true : fields.improvises() && fields.dice().percent(std::max(0, percent));
+  const bool value = given                 ? *given == true
+                     : fields.enumerates() ? fields.next_digit(2) != 0
+                                           : fields.improvises() && fields.dice().percent(std::max(0, percent));
   fields.set(name, value);
   return value;
 }
@@ -165,7 +179,12 @@ Wide Case::draw_one_of(std::string_view name, const Elements& type, const std::v
         *std::min_element(values.begin(), values.end(), [&](Wide a, Wide b) { return rank(a) < rank(b); }));
   };
   return static_cast<Wide>(draw_number(
-      state_.fields, name, range, [&] { return state_.fields.dice().element_of(values); }, snap));
+      state_.fields, name, range,
+      [&] {
+        return state_.fields.enumerates() ? values[state_.fields.next_digit(values.size())]
+                                          : state_.fields.dice().element_of(values);
+      },
+      snap));
 }
 
 size_t Case::draw_word(std::string_view name, const std::vector<std::string_view>& words) {
@@ -178,7 +197,7 @@ size_t Case::draw_word(std::string_view name, const std::vector<std::string_view
       fields.refuse(name, "expected one of " + Json(words).dump());
     index %= words.size();
   } else if (fields.improvises()) {
-    index = fields.dice().up_to(words.size() - 1);
+    index = fields.enumerates() ? fields.next_digit(words.size()) : fields.dice().up_to(words.size() - 1);
   }
   fields.set(name, words[index]);
   return index;
@@ -233,6 +252,12 @@ void Case::draw_data(std::string_view name, const Elements& elements, void* valu
     return;
   }
 
+  if (fields.enumerates()) {
+    for (size_t i = 0; i < count; ++i) fuzz::store(elements, values, i, enumerate(fields, name, elements));
+    fields.set(name, elements_json(elements, values, count));
+    return;
+  }
+
   fuzz::Recipe recipe{.elements = elements};
   if (given && (fields.mode() == Mode::exact || given->contains("recipe"))) {
     recipe = read_recipe(fields, name, *given, elements);
@@ -249,6 +274,7 @@ size_t Case::begin_list(std::string_view name, size_t min_items, size_t max_item
   require(min_items <= max_items, name, "has an empty range");
   Fields& fields = state_.fields;
   const std::optional<size_t> given = fields.begin_list(name);
+  if (fields.enumerates()) return min_items + fields.next_digit(1.0L + (max_items - min_items));
   if (fields.improvises() && (!given || fields.dice().percent(25)))
     return fuzz::random_length(fields.dice(), min_items, max_items);
   // A property may index up to the shortest length, so even an exact case is never shorter.

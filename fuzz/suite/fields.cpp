@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "fuzz/suite/recipe.h"
 #include "simtcheck/detail/failure.h"
@@ -55,9 +56,16 @@ Json number_json(const Elements& type, long double value) {
   return static_cast<double>(value);
 }
 
-Fields::Fields(Mode mode, uint64_t seed, Json given, Announce announce)
-    : mode_(mode), dice_(seed), given_(std::move(given)), announce_(std::move(announce)) {
+Fields::Fields(Mode mode, uint64_t seed, uint64_t index, Json given, Announce announce)
+    : mode_(mode), dice_(seed), index_(index), given_(std::move(given)), announce_(std::move(announce)) {
   scopes_.push_back({"", given_.is_null() ? nullptr : &given_, Json::object()});
+}
+
+uint64_t Fields::next_digit(long double count) {
+  constexpr long double kMost = UINT64_MAX;
+  const auto base = static_cast<uint64_t>(std::min(count, kMost));
+  indices_ = static_cast<uint64_t>(std::min(count * indices_, kMost));
+  return std::exchange(index_, index_ / base) % base;
 }
 
 const Json* Fields::find(std::string_view name) {

@@ -25,12 +25,17 @@ class Fields {
  public:
   // `announce` hears each finished field, or note, so that they survive a crash.
   using Announce = std::function<void(const Json& announcement)>;
-  Fields(Mode mode, uint64_t seed, Json given, Announce announce);
+  Fields(Mode mode, uint64_t seed, uint64_t index, Json given, Announce announce);
 
   Mode mode() const { return mode_; }
   Dice& dice() { return dice_; }
   // Whether a field that was not given is drawn at random, or takes its simplest value.
-  bool improvises() const { return mode_ == Mode::fresh || mode_ == Mode::vary; }
+  bool improvises() const { return makes_values_up(mode_); }
+  bool enumerates() const { return mode_ == Mode::enumerate; }
+  // Takes the index's next digit, which is below `count`.
+  uint64_t next_digit(long double count);
+  uint64_t indices() const { return indices_; }
+  bool has_digits_left() const { return index_ != 0; }
 
   // The value given for a field, or null if the draw must make one.
   const Json* given(std::string_view name);
@@ -68,6 +73,8 @@ class Fields {
 
   Mode mode_;
   Dice dice_;
+  uint64_t index_;
+  uint64_t indices_ = 1;
   Json given_;
   Announce announce_;
   std::vector<Scope> scopes_;

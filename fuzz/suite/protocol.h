@@ -25,6 +25,11 @@ enum class Mode : uint8_t {
   fit,        // The given input, moved into each draw's range. A missing field takes its simplest value.
   spell_out,  // The same, and short bulk data becomes a list of elements.
   exact,      // The given input as it is.
+  enumerate,  // The index, whose digits count through the values of each draw.
 };
+
+constexpr bool makes_values_up(Mode mode) {
+  return mode == Mode::fresh || mode == Mode::vary || mode == Mode::enumerate;
+}
 
 }  // namespace simtcheck::fuzz

@@ -48,7 +48,8 @@ std::string backend_error(bool on_simulator, const fuzz::SimulatorLink& simulato
 
 Json greeting(bool on_simulator, const fuzz::SimulatorLink& simulator) {
   Json properties = Json::array();
-  for (const auto& [name, entry] : registry().properties) properties.push_back({name, entry.options.cost});
+  for (const auto& [name, entry] : registry().properties)
+    properties.push_back({name, entry.options.cost, entry.options.exhaustive});
   std::string error = properties.empty() ? "the suite has no properties" : registry().error;
   if (error.empty()) error = backend_error(on_simulator, simulator);
   return {{"protocol", fuzz::kProtocolVersion}, {"properties", properties}, {"error", error}};
@@ -74,7 +75,7 @@ Json run_case(const Json& request, fuzz::SimulatorLink* simulator, const fuzz::L
   fuzz::Fields::Announce announce;
   if (request.at("announce") == true) announce = [&](const Json& news) { socket.write(line_of(news)); };
   CaseState state{{request.at("mode").get<fuzz::Mode>(), request.at("seed").get<uint64_t>(),
-                   Json::parse(request.value("input", "null")), announce},
+                   request.at("index").get<uint64_t>(), Json::parse(request.value("input", "null")), announce},
                   request.at("index").get<uint64_t>(),
                   simulator};
   current_case = &state;
@@ -94,6 +95,10 @@ Json run_case(const Json& request, fuzz::SimulatorLink* simulator, const fuzz::L
   // An error that is still there after it was read is sticky, and only a new process clears it.
   result["spent"] = !simulator && !error.empty() && !entry.runtime.finish_work().empty();
   result["input"] = fuzz::json_text(state.fields.finish());
+  if (state.fields.enumerates()) {
+    result["inputs"] = state.fields.indices();
+    result["is_repeat"] = state.fields.has_digits_left();
+  }
   result["sizes"] = state.sizes;
   result["classes"] = state.classes;
   if (request.at("details") == true || !state.failure.is_null()) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +25,14 @@ enum class Kind : uint8_t {
 // The host call stack of a runtime call. The runtime hands these out and turns them into source lines.
 enum class HostSite : uint32_t { none };
 
+struct StackFrame {
+  std::string file;
+  uint32_t line = 0;
+  std::string function;
+  bool in_library = false;
+  bool is_own_line = false;  // It is the SourceLine that has this stack.
+};
+
 struct SourceLine {
   std::string file;  // The innermost inlined frame outside the toolkit's headers. Empty without line information.
   uint32_t line = 0;
@@ -31,6 +40,9 @@ struct SourceLine {
   uint32_t ptx_line = 0;
   std::string ptx_text;
   std::vector<std::string_view> library_files;  // The toolkit's headers that were inlined into that line.
+  // All the calls that lead here, innermost first. They are worked out only for a report.
+  std::vector<StackFrame> stack;
+  std::function<std::vector<StackFrame>()> find_stack;
 };
 
 // One party to a finding.
@@ -41,6 +53,7 @@ struct Location {
   std::string kernel;              // Mangled. Empty for a copy, a free or another host call.
   HostSite host = HostSite::none;  // Where the kernel was launched, or the host call itself.
   SourceLine host_source;          // `host` resolved. For a host call, `source` is the same line.
+  std::string value;               // "writes 7"
 };
 
 struct Finding {
@@ -53,6 +66,8 @@ struct Finding {
   SourceLine allocated_source;  // `allocated` resolved.
   std::vector<Location> locations;
   std::string advice;  // What is missing, and how to mend it.
+  std::string test;    // The test of GoogleTest or Catch2 that was running.
+  std::string cause;   // Findings with the same text here have one cause, and are told as one.
   // These only narrow the suppressions for libraries.
   bool in_shared_memory = false;
   bool across_streams = false;

@@ -17,12 +17,12 @@ constexpr std::array<std::string_view, 10> spellings(Kind) {
   return {"race",    "out-of-bounds", "misaligned", "uninitialized", "use-after-free",
           "barrier", "warp-sync",     "hang",       "api",           "leak"};
 }
-constexpr std::array<std::string_view, 7> spellings(Policy) {
-  return {"by-seed", "serial", "round-robin", "random", "pct", "starve", "split-lanes"};
+constexpr std::array<std::string_view, 8> spellings(Policy) {
+  return {"by-seed", "serial", "round-robin", "random", "pct", "starve", "split-lanes", "directed"};
 }
 constexpr std::array<std::string_view, 3> spellings(LaunchOrder) { return {"forward", "reverse", "shuffled"}; }
-constexpr std::array<std::string_view, 4> spellings(Choice::Type) {
-  return {"switch", "stale-load", "split", "early-store"};
+constexpr std::array<std::string_view, 7> spellings(Choice::Type) {
+  return {"switch", "stale-load", "split", "early-store", "late-load", "ordered-updates", "block-order"};
 }
 
 template <class Enum>
@@ -48,6 +48,9 @@ std::string demangle(std::string_view name);
 std::string short_name(std::string_view name);
 // The same without namespaces or template arguments: "sum".
 std::string identifier(std::string_view name);
+// The short name, or for a library's kernel with long template arguments, the program's own functor among them.
+std::string kernel_name(std::string_view name);
+
 // True if the glob matches the mangled, demangled or short name, or the short one less its templates or namespaces.
 bool name_matches(const std::string& glob, std::string_view name);
 

@@ -22,7 +22,11 @@ enum class Policy : uint8_t {
   pct,
   starve,
   split_lanes,
+  directed,  // A proof's: threads take turns at each atomic access, and see the latest value. Forced choices depart
+             // too.
 };
+
+constexpr bool takes_choices(Policy policy) { return policy == Policy::serial || policy == Policy::directed; }
 
 enum class LaunchOrder : uint8_t { forward, reverse, shuffled };
 
@@ -33,13 +37,18 @@ struct WarpName {
   bool operator==(const WarpName&) const = default;
 };
 
-// A departure from the serial policy, made when warp `at` reaches its `step`th visible operation.
+// A departure from the serial policy, made when warp `at` reaches its `step`th visible operation. Under the directed
+// policy it is made by the one thread in `lanes`, at that thread's `step`th decision.
 struct Choice {
   enum class Type : uint8_t {
     switch_to,    // Run `to` instead.
     stale_load,   // The load looks `age` stores back, or as far as each lane may.
     split,        // The lanes in the mask `lanes` go first, alone.
     early_store,  // The store or update lands before others that ran earlier: at the `age`th place that it may.
+    // These are only for the directed policy.
+    late_load,        // The load or update waits for a store that has yet to run.
+    ordered_updates,  // The updates of this instruction are not taken to commute.
+    block_order,      // The launch's next block is the `age`th of those that are left, from 0.
   };
   Type type = Type::switch_to;
   WarpName at;
@@ -53,7 +62,7 @@ struct Choice {
 struct Schedule {
   uint64_t seed = 1;  // Also makes the garbage in fresh memory.
   Policy policy = Policy::by_seed;
-  std::vector<Choice> forced;  // Only under Policy::serial.
+  std::vector<Choice> forced;  // Only under a policy that `takes_choices`.
   uint32_t version = kScheduleVersion;
 };
 
@@ -82,6 +91,10 @@ struct Options {
   std::vector<std::string> suppressions;       // One rule each.
   uint64_t max_steps = uint64_t{1} << 32;      // Warp instructions with no thread exiting, before it is a hang.
   uint64_t memory_limit = uint64_t{16} << 30;  // Bytes that the simulator may keep resident.
+  bool zero_memory = false;                    // Fresh memory holds zeros, and still counts as unwritten.
+  uint64_t error_limit = 0;                    // Findings past this many are only counted. 0 is no limit.
+  std::vector<std::string> watch;              // Fill Outcome::watched: variables, or the lines of allocations.
+  bool search = false;                         // Fill Outcome::search. It takes the directed policy.
   bool record = false;                         // Fill Outcome::choices.
   bool coverage = false;                       // Fill Outcome::coverage.
   bool profile = false;                        // Fill Outcome::profile.

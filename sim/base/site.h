@@ -25,6 +25,7 @@ struct Site {
   Scope scope = Scope::device;
   Proxy proxy = Proxy::generic;
   uint8_t size = 0;            // Bytes for each lane, up to 32. A vector is one access.
+  uint8_t element = 0;         // Bytes for each element of a vector. 0 if the instruction has none.
   bool is_volatile = false;    // Also Order::relaxed.
   bool polls = false;          // A read that a loop repeats until it gives what the loop waits for.
   bool reduction = false;      // `red`: its read acquires nothing.

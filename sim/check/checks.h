@@ -22,6 +22,7 @@ struct Machine;
   OBSERVER(check_mbarriers)           \
   OBSERVER(check_warps)               \
   OBSERVER(check_hangs)               \
+  OBSERVER(check_determinacy)         \
   OBSERVER(profile_requests)          \
   OBSERVER(count_steps)
 // clang-format on

@@ -21,6 +21,8 @@ struct Waiters {
   uint64_t threads = 0;
 };
 
+bool spins(const Path& path) { return path.state == Path::State::parked || path.state == Path::State::at_gate; }
+
 std::optional<Mbarrier> awaited_mbarrier(const Warp& warp, const Path& path) {
   if (path.state != Path::State::parked || path.poll->info->action != Action::mbarrier ||
       warp.probe.mbarrier == nullptr)
@@ -40,6 +42,7 @@ std::string action_of(const Warp& warp, const Path& path) {
     case Path::State::at_register_wait:
       return fmt::format("waits in setmaxnreg to go from {} registers to {}, and the other warps give up too few",
                          warp.registers, warp.wanted_registers);
+    case Path::State::at_gate:
     case Path::State::parked:
       if (const auto state = awaited_mbarrier(warp, path)) {
         return fmt::format(
@@ -80,7 +83,7 @@ std::vector<Waiters> find_waiters(std::span<Launch* const> launches) {
     for (Warp& warp : block->warps) {
       for (const Path& path : warp.all_paths()) {
         const bool is_past = path.state >= Path::State::at_cluster_wait;
-        const Step* step = path.state == Path::State::parked ? path.poll : path.step - (is_past ? 1 : 0);
+        const Step* step = spins(path) ? path.poll : path.step - (is_past ? 1 : 0);
         auto same = std::ranges::find(all, step, &Waiters::step);
         if (same == all.end()) same = all.insert(same, {&warp, &path, step});
         same->threads += std::popcount(path.lanes);
@@ -88,7 +91,7 @@ std::vector<Waiters> find_waiters(std::span<Launch* const> launches) {
     }
   }
   // Those that spin are the likelier cause.
-  std::ranges::stable_partition(all, [](const Waiters& waiters) { return waiters.path->state == Path::State::parked; });
+  std::ranges::stable_partition(all, [](const Waiters& waiters) { return spins(*waiters.path); });
   return all;
 }
 
@@ -116,7 +119,7 @@ void report_deadlock(const Machine& machine, std::span<Launch* const> launches) 
         "even where that lies outside the tensor, and a multicast delivers to every block in its mask.";
   } else if (any_is(Path::State::at_register_wait)) {
     finding.advice = "a setmaxnreg.dec that frees enough. A block never has more registers than it was launched with.";
-  } else if (any_is(Path::State::parked)) {
+  } else if (any_is(Path::State::parked) || any_is(Path::State::at_gate)) {
     finding.advice = unstarted == 0
                          ? "a write that ends the spin. Every thread that could make it has exited or is waiting too."
                          : fmt::format(

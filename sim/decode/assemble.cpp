@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <array>
+#include <boost/range/adaptor/reversed.hpp>
 #include <numeric>
 #include <queue>
+#include <set>
 #include <utility>
 
 #include "sim/decode/liveness.h"
@@ -13,12 +15,12 @@ namespace {
 
 class Assembler {
  public:
-  Assembler(Graph& graph, Routine& routine, Binder bind)
+  Assembler(Graph& graph, Routine& routine, const DecodeSettings& settings)
       : graph_(graph),
         routine_(routine),
-        bind_(bind),
+        settings_(settings),
         blocks_(find_blocks(graph.nodes)),
-        liveness_(find_liveness(graph, blocks_)),
+        liveness_(find_liveness(graph, blocks_, settings.directed)),
         slots_(graph.values.size()) {}
 
   void run() {
@@ -33,6 +35,7 @@ class Assembler {
         routine_.infos.back().starts_block = index == block.begin;
       }
     }
+    if (settings_.directed) describe_stops();
     for (const uint32_t value : liveness_.at_entry) {
       if (graph_.stack_base && value == graph_.stack_base->id) {
         routine_.stack_base = slots_[value];
@@ -93,6 +96,38 @@ class Assembler {
     }
   }
 
+  StepInfo& info_of(uint32_t index) { return routine_.infos[graph_.hoisted.size() + index]; }
+
+  void describe_stops() {
+    uint32_t loop_begin = ~uint32_t{0};
+    for (const BasicBlock& block : boost::adaptors::reverse(blocks_)) {
+      std::set<uint32_t> live;
+      for (const uint32_t next : block.successors)
+        live.insert(liveness_.at_blocks[next].begin(), liveness_.at_blocks[next].end());
+      for (uint32_t index = block.end; index-- > block.begin;) {
+        const Node& node = graph_.nodes[index];
+        step_back(node, live);
+        if (node.flow == Flow::latch) loop_begin = std::min(loop_begin, node.targets.front());
+        info_of(index).in_loop = index >= loop_begin;
+        const bool is_strong = node.site != nullptr && node.site->order != Order::plain;
+        if (!is_strong && node.flow != Flow::collective && node.flow != Flow::barrier && node.flow != Flow::call)
+          continue;
+        for (const uint32_t value : live) info_of(index).live.push_back(register_of({value}));
+      }
+    }
+  }
+
+  void step_back(const Node& node, std::set<uint32_t>& live) const {
+    const auto read = [&](Value value) {
+      if (graph_.values[value.id].bank == kFrameBank) live.insert(value.id);
+    };
+    for (const Value output : node.outputs) {
+      if (!node.guard || graph_.values[output.id].temporary) live.erase(output.id);
+    }
+    std::ranges::for_each(node.inputs, read);
+    if (node.guard) read(node.guard->predicate);
+  }
+
   Register register_of(Value value) const { return {slots_[value.id], graph_.values[value.id].width, value.bytes}; }
 
   Step make_step(Node& node, uint32_t index) {
@@ -132,13 +167,13 @@ class Assembler {
       step.polls = loop->polls;
       for (const uint32_t value : liveness_.at_latches[index]) loop->live.push_back(register_of({value}));
     }
-    if (info.action != Action::none) step.run = bind_(step);
+    if (info.action != Action::none) step.run = settings_.bind(step);
     return step;
   }
 
   Graph& graph_;
   Routine& routine_;
-  Binder bind_;
+  const DecodeSettings& settings_;
   std::vector<BasicBlock> blocks_;
   Liveness liveness_;
   std::vector<Slot> slots_;
@@ -148,6 +183,8 @@ class Assembler {
 
 }  // namespace
 
-void assemble(Graph& graph, Routine& routine, Binder bind) { Assembler(graph, routine, bind).run(); }
+void assemble(Graph& graph, Routine& routine, const DecodeSettings& settings) {
+  Assembler(graph, routine, settings).run();
+}
 
 }  // namespace simtcheck::sim

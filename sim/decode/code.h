@@ -70,6 +70,7 @@ struct AtomicForm : MemoryForm {
   bool returns = false;
   bool compares = false;
   bool adds_words = false;  // Of 32-bit integers.
+  bool commutes = false;    // Any order of such updates leaves the same value.
   bool bitwise = false;     // and, or and exch leave undefined only the bits that undefined ones decide.
 };
 
@@ -168,6 +169,9 @@ struct StepInfo {
   Tracking tracking = Tracking::consumes;
   bool starts_statement = false;
   bool starts_block = false;
+  // Only under DecodeSettings::directed:
+  bool in_loop = false;
+  std::vector<Register> live;  // Before a step at which a thread can stand while others run.
   const Routine* routine = nullptr;
   const ptx::Statement* statement = nullptr;
   mutable StepCounts counts;
@@ -202,6 +206,7 @@ struct Routine {
   const ptx::Body* body = nullptr;
   // Toolkit code that was not inlined is decoded once for each user's line that calls it, and reports name that line.
   std::optional<SourceLine> called_from;
+  std::function<std::vector<StackFrame>()> find_callers;  // Empty for a kernel.
 
   // In this order a lower step never needs to wait for a higher one, but through a latch: lanes that run the lowest
   // step first meet again as early as they can.

@@ -121,7 +121,7 @@ void KernelCode::decode_queued() {
     watch_fragments(graph, fragment_registers);
     lay_out(graph);
     annotate(graph, shared);
-    assemble(graph, *routine, settings_.bind);
+    assemble(graph, *routine, settings_);
   }
 }
 

@@ -19,6 +19,7 @@ namespace simtcheck::sim {
 struct DecodeSettings {
   bool as_written = false;       // No hoisting or fusing for speed, so that every statement can be counted.
   bool launches_overlap = true;  // Without it, griddepcontrol and setmaxnreg are left out.
+  bool directed = false;         // See Policy::directed.
   Binder bind = nullptr;
   std::optional<std::string> mutant;
   bool operator==(const DecodeSettings&) const = default;

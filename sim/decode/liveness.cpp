@@ -46,8 +46,9 @@ std::vector<Uses> find_uses(const Graph& graph, const std::vector<BasicBlock>& b
 }  // namespace
 
 // Walks back from each value's exposed uses, so the cost is the size of the live ranges, not blocks times values.
-Liveness find_liveness(const Graph& graph, const std::vector<BasicBlock>& blocks) {
+Liveness find_liveness(const Graph& graph, const std::vector<BasicBlock>& blocks, bool at_every_block) {
   Liveness liveness{.intervals = std::vector<Liveness::Interval>(graph.values.size())};
+  liveness.at_blocks.resize(at_every_block ? blocks.size() : 0);
   std::vector<Uses> uses = find_uses(graph, blocks, liveness);
   std::vector<Numbers> predecessors(blocks.size());
   for (uint32_t block = 0; block < blocks.size(); ++block) {
@@ -63,6 +64,7 @@ Liveness find_liveness(const Graph& graph, const std::vector<BasicBlock>& blocks
       if (std::exchange(live_in[block], value) == value) continue;
       const uint32_t begin = blocks[block].begin;
       extend(liveness.intervals[value], begin);
+      if (at_every_block) liveness.at_blocks[block].push_back(value);
       if (block == 0) liveness.at_entry.push_back(value);
       if (graph.nodes[begin].flow == Flow::latch) liveness.at_latches[begin].push_back(value);
       for (const uint32_t predecessor : predecessors[block]) {

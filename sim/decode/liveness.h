@@ -18,8 +18,9 @@ struct Liveness {
   std::vector<Interval> intervals;                       // By value.
   std::vector<uint32_t> at_entry;                        // Values.
   std::map<uint32_t, std::vector<uint32_t>> at_latches;  // Values, by node.
+  std::vector<std::vector<uint32_t>> at_blocks;          // Values, by basic block. Empty unless asked for.
 };
 
-Liveness find_liveness(const Graph& graph, const std::vector<BasicBlock>& blocks);
+Liveness find_liveness(const Graph& graph, const std::vector<BasicBlock>& blocks, bool at_every_block);
 
 }  // namespace simtcheck::sim

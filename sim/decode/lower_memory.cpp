@@ -53,7 +53,7 @@ Type take_shape(Form& form, MemoryForm& memory) {
 }
 
 Site site_of_access(Form& form, Effect effect, const MemoryForm& memory) {
-  Site site{.effect = effect, .size = static_cast<uint8_t>(memory.count * memory.element)};
+  Site site{.effect = effect, .size = static_cast<uint8_t>(memory.count * memory.element), .element = memory.element};
   site.is_volatile = form.take("volatile");
   form.take("mmio");
   site.order = take_order(form).value_or(site.is_volatile || effect == Effect::update ? Order::relaxed : Order::plain);
@@ -129,6 +129,10 @@ void lower_atomic(Form& form, const ptx::Statement& statement, Lowering& lowerin
   const Address address = lowering.address(form.operand(first), space);
   atomic.space = address.space;
   atomic.adds_words = statement.has("add") && (type == Type::u32 || type == Type::s32);
+  const bool is_bitwise = statement.has("and") || statement.has("or") || statement.has("xor");
+  const bool is_integer = type == Type::u32 || type == Type::s32 || type == Type::u64 || type == Type::s64;
+  atomic.commutes =
+      is_bitwise || (is_integer && (statement.has("add") || statement.has("min") || statement.has("max")));
   Node node{.flow = Flow::visible,
             .action = Action::update,
             .inputs = {address.base},

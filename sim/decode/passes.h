@@ -30,6 +30,6 @@ void mark_swap_loops(Graph& graph, const Dataflow& flow);
 void mark_provenance(Graph& graph, const Dataflow& flow, const std::vector<SharedVariable>& shared);
 
 // Gives each value a slot, shared by values that are never live together, and writes the steps.
-void assemble(Graph& graph, Routine& routine, Binder bind);
+void assemble(Graph& graph, Routine& routine, const DecodeSettings& settings);
 
 }  // namespace simtcheck::sim

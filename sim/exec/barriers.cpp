@@ -94,6 +94,7 @@ void arrive(Context& context) {
       [[unlikely]] {
     context.machine->observers.emit(BarrierJoinedOddly{context, barrier, threads});
   }
+  if (threads != 0) context.machine->observers.emit(CountedArrival{context.threads(warp.live), *first.step, number});
   barrier.arrived |= own_bit;
   context.block->barriers_used |= 1U << number;
   ++barrier.arrivals;

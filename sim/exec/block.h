@@ -56,6 +56,7 @@ struct Block : BlockIdentity {
   std::array<Barrier, kBarriers> barriers;
   std::unique_ptr<Attachment> departures;  // The barrier checker's.
   std::unique_ptr<Attachment> warpgroups;
+  std::unique_ptr<Attachment> direction;       // The Director's.
   std::unique_ptr<Attachment> mbarrier_inits;  // The mbarrier checker's.
   std::unique_ptr<Attachment> holders;         // The checker's of who may still be using the shared memory.
   Buffer registers;                            // The block bank, then each warp's frame.

@@ -150,6 +150,9 @@ void warp_sync(const Instruction& instruction, Registers& registers, LaneMask ac
 }
 
 void active_mask(const Instruction& instruction, Registers& registers, LaneMask active) {
+  const Context& context = context_of(registers);
+  if (context.block->threads != context.warp_index * kWarpSize + 1)
+    note_undetermined(context, step_of(instruction), 0, "a kernel asks which lanes happen to run together");
   fill(registers.at<uint32_t>(instruction.slot[0]), active, active);
 }
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "sim/exec/director.h"
 #include "sim/exec/scratch.h"
 #include "sim/exec/spin.h"
 
@@ -122,6 +123,8 @@ bool is_whole(const Context& context, const Step& step, LaneMask active) {
 void run_collective(Context& context, const Step& step, LaneMask active) {
   const Observers& observers = context.machine->observers;
   if (context.frame->followed) observers.emit(CollectiveRuns{context, step, active});
+  if (context.machine->director != nullptr) [[unlikely]]
+    context.machine->director->meet(context, step, active);
   step.run(step, context, active);
   if (context.read_absent_lane != 0) [[unlikely]]
     observers.emit(AbsentLanesRead{context, step, std::exchange(context.read_absent_lane, 0)});

@@ -55,6 +55,9 @@ struct Context : Registers {
 inline Context& context_of(Registers& registers) { return static_cast<Context&>(registers); }
 inline const Step& step_of(const Instruction& instruction) { return static_cast<const Step&>(instruction); }
 
+// See Undetermined.
+void note_undetermined(const Context& context, const Step& step, LaneMask lanes, std::string_view what);
+
 Location locate(const Warp& warp, int lane, const Step& step, std::string action);
 
 }  // namespace simtcheck::sim

@@ -224,6 +224,7 @@ void device_runtime(const Instruction& instruction, Registers& registers, LaneMa
   Context& context = context_of(registers);
   const Step& step = step_of(instruction);
   disarm_probe(context);
+  note_undetermined(context, step, active, "a kernel calls the CUDA runtime");
   for (const int lane : EachLane{active})
     write_lane(context, step.info->operands[0], lane, RuntimeCall(context, step, lane).run());
 }

@@ -33,6 +33,13 @@ struct Summing {
   Outcome& outcome;
 };
 
+// Something has happened that can go another way in another run, and that no choice of a proof stands for.
+struct Undetermined {
+  std::string_view what;  // A literal, such as "a kernel reads the clock".
+  const Step* step = nullptr;
+  Threads threads{};
+};
+
 // ---- Steps, in the frames that are followed ----
 
 // `lanes` are all that reached it, and `active` those that its guard lets through.
@@ -228,6 +235,13 @@ struct BarrierJoinedOddly {
   const Barrier& barrier;  // As it was before.
   uint32_t threads;        // The count that this warp gives.
 };
+// A warp comes to a barrier that counts its threads, and so may not wait for the whole block.
+struct CountedArrival {
+  Threads threads;
+  const Step& step;
+  uint32_t barrier;
+};
+
 struct MbarrierVisited {
   Context& context;
   const Step& step;
@@ -265,6 +279,6 @@ using Observers =
               LanesMet, AbsentLanesRead, PathsAtBarriers, BarrierJoinedOddly, PathExits, MbarrierChanged, Deadlocked,
               BudgetSpent, ProductsCommitted, ProductsAwaited, ProxyFenced, InitFenced, ChildQueued, ClusterArrived,
               ClusterCompleted, ClusterAwaited, Derived, Combined, RangeConsumed, UnwrittenRead, OperatorMisled,
-              SharedHeld, SharedFreed, FragmentsUsed, MbarrierVisited>;
+              SharedHeld, SharedFreed, FragmentsUsed, MbarrierVisited, Undetermined, CountedArrival>;
 
 }  // namespace simtcheck::sim

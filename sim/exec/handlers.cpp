@@ -1,5 +1,8 @@
 #include "sim/exec/handlers.h"
 
+#include "sim/exec/director.h"
+#include "sim/exec/machine.h"
+
 namespace simtcheck::sim {
 namespace {
 
@@ -121,6 +124,16 @@ Handler bind(const Step& step) {
 }
 
 }  // namespace
+
+Handler bind_directed(const Step& step) {
+  const StepInfo& info = *step.info;
+  const bool is_access = info.action == Action::load || info.action == Action::store || info.action == Action::update;
+  if (!is_access || info.site->order == Order::plain || info.site->async) return bind<true>(step);
+  return [](const Instruction& instruction, Registers& registers, LaneMask active) {
+    Context& context = context_of(registers);
+    context.machine->director->reach(context, step_of(instruction), active);
+  };
+}
 
 Binder binder(bool observed) { return observed ? bind<true> : bind<false>; }
 

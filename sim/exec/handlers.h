@@ -8,6 +8,8 @@ namespace simtcheck::sim {
 
 // Where `observed` is false, accesses may go unannounced.
 Binder binder(bool observed);
+// Observed, and strong accesses go to the Director.
+Handler bind_directed(const Step& step);
 
 Handler load_handler(const MemoryForm& form, bool observed);
 Handler store_handler(const MemoryForm& form, bool observed);

@@ -165,15 +165,19 @@ Stop run_turn(Context& context, Warp& warp) {
 
 }  // namespace
 
-void run_warp(Context& context, Warp& warp, bool is_new) {
-  Machine& machine = *context.machine;
+void enter_warp(Context& context, Warp& warp) {
   context.warp = &warp;
   context.warp_index = warp.index;
   context.block = warp.block;
   context.launch = warp.block->owner;
   context.device_bit = 1U << context.launch->shape.device;
-  context.quantum = context.turn_length = machine.scheduler.quantum(warp, is_new);
   context.last_kernel = warp.block->launch->name;
+}
+
+void run_warp(Context& context, Warp& warp, bool is_new) {
+  Machine& machine = *context.machine;
+  enter_warp(context, warp);
+  context.quantum = context.turn_length = machine.scheduler.quantum(warp, is_new);
 
   warp.queued = true;  // So that waking itself does not queue it.
   const Stop stop = run_turn(context, warp);

@@ -77,8 +77,9 @@ void Launch::run_hoisted(Context& context, Bank bank, const Registers& registers
 
 uint64_t Launch::next_block_index() const {
   const uint32_t size = shape.cluster_blocks();
-  if (size == 1 && index_stride_ == 1 && first_index_ == 0) return started_;
+  if (size == 1 && index_stride_ == 1 && first_index_ == 0 && cluster_order.empty()) return started_;
   uint64_t cluster = (isa::AtomicValue{started_ / size} * index_stride_ + first_index_) % (blocks_ / size);
+  if (!cluster_order.empty()) cluster = cluster_order[started_ / size];
   uint64_t rank = started_ % size;
   uint64_t index = 0;
   uint64_t stride = 1;

@@ -26,6 +26,7 @@ struct DeviceHeap {
 };
 
 struct Operation;
+class Director;
 class Streams;
 
 // The parts that all the kernels of one run share.
@@ -47,6 +48,9 @@ struct Machine {
   std::optional<order::Ordering> ordering;  // With checks off there is none, and every load is fresh.
   Observers observers;
   bool follows_every_step = false;  // As if every frame were followed.
+  Director* director = nullptr;
+  // A search calls this before its first decision. It may return other choices to force.
+  std::function<std::optional<std::vector<Choice>>()> before_deciding;
   Watches watches;
   DeviceHeap heap;
   std::vector<Image> images;  // By handle, from 1.

@@ -133,6 +133,7 @@ void mbarrier(const Instruction& instruction, Registers& registers, LaneMask act
   const auto action = isa::options_of<MbarrierAction>(step);
   const Slot* inputs = step.all_slots + step.info->outputs;
   const bool waits = action.type == Use::wait || action.type == Use::wait_parity;
+  note_undetermined(context, step, waits ? 0 : active, "a kernel uses an mbarrier");
   LaneMask complete = 0;
   for (const int lane : EachLane{active}) {
     Visit visit(context, step, lane, registers.at<uint64_t>(inputs[0])[lane], action);

@@ -73,11 +73,18 @@ void read_clock(const Instruction& instruction, Registers& registers, LaneMask a
   Context& context = context_of(registers);
   context.cycles_before_turn += 16 + uint64_t{4} * context.warp->clock_reads++;
   disarm_probe(context);
+  note_undetermined(context, step_of(instruction), active, "a kernel reads the clock");
   constexpr uint64_t kNanosecondsSince1970 = uint64_t{25} << 56;  // A GPU's global timer tells the date.
   const bool is_dated = kCyclesPerTick != 1 && context.machine->options.schedule.version > 1;
   const uint64_t now =
       (context.cycles() / kCyclesPerTick + (is_dated ? kNanosecondsSince1970 : 0)) >> instruction.immediate;
   for (const int lane : EachLane{active}) registers.at<Cell>(instruction.slot[0])[lane] = now;
+}
+
+template <class Cell>
+void read_multiprocessor(const Instruction& instruction, Registers& registers, LaneMask active) {
+  note_undetermined(context_of(registers), step_of(instruction), 0, "a kernel asks which multiprocessor it runs on");
+  read_lanes<Cell, multiprocessor>(instruction, registers, active);
 }
 
 void is_explicit_cluster(const Instruction& instruction, Registers& registers, LaneMask active) {
@@ -109,7 +116,7 @@ Handler reader_of(Special special) {
     case Special::grid_barrier:
       return read_lanes<Cell, grid_barrier>;
     case Special::multiprocessor:
-      return read_lanes<Cell, multiprocessor>;
+      return read_multiprocessor<Cell>;
     case Special::multiprocessors:
       return read_lanes<Cell, multiprocessors>;
     case Special::shared_size:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/exec/director.h"
 #include "sim/exec/interpreter.h"
 #include "sim/exec/memory_limit.h"
 
@@ -93,11 +94,24 @@ void Streams::release_next(Queue& queue) {
   operation.launch ? offer_block(operation) : machine_.scheduler.make_ready(operation);
 }
 
+bool Streams::has_room_for_next(const Launch& launch) const {
+  if (occupancy_[launch.shape.device].has_room_for(launch.room, launch.shape.cluster_blocks())) return true;
+  if (machine_.director != nullptr && launches_.size() > 1) machine_.director->note_contest_for_room();
+  return false;
+}
+
+// Threads at gates also get a turn now and then while others run, since those may be spinning for them.
+Task* Streams::pick_directed() {
+  constexpr uint64_t kTurnsBetweenGates = 4096;
+  if (++directed_turns_ % kTurnsBetweenGates == 0) machine_.director->go_on(context_, true);
+  Task* task = machine_.scheduler.pick();
+  while (task == nullptr && machine_.director->go_on(context_, false)) task = machine_.scheduler.pick();
+  return task;
+}
+
 void Streams::offer_block(Operation& operation) {
   const Launch& launch = *operation.launch;
-  if (launch.blocks_to_start() == 0 ||
-      !occupancy_[launch.shape.device].has_room_for(launch.room, launch.shape.cluster_blocks()))
-    return;
+  if (launch.blocks_to_start() == 0 || !has_room_for_next(launch)) return;
   operation.name.block = launch.next_block_index();
   machine_.scheduler.make_ready(operation);
 }
@@ -111,7 +125,7 @@ Streams::Result Streams::run(const StreamClock& clock, uint64_t turns) {
   while (!covers(over_, clock)) {
     for (const uint64_t finished = finished_; finished == finished_;) {
       if (is_limited && scheduler.at_serial_stop() && turns-- == 0) return Result::out_of_turns;
-      Task* task = scheduler.pick();
+      Task* task = machine_.director == nullptr ? scheduler.pick() : pick_directed();
       if (task == nullptr) return Result::stalled;
       if (task->is_warp()) [[likely]] {
         Warp& warp = static_cast<Warp&>(*task);
@@ -151,8 +165,7 @@ void Streams::start(Operation& operation) {
 void Streams::start_block(Operation& operation) {
   Launch& launch = *operation.launch;
   Occupancy& occupancy = occupancy_[launch.shape.device];
-  if (!occupancy.has_room_for(launch.room, launch.shape.cluster_blocks()))
-    return machine_.scheduler.stopped(operation, Stop::blocked, 0);
+  if (!has_room_for_next(launch)) return machine_.scheduler.stopped(operation, Stop::blocked, 0);
   if (!operation.started) {
     const Queue& queue = queues_[operation.info.stream];
     uint32_t& after = operation.info.after[operation.info.stream];
@@ -161,6 +174,10 @@ void Streams::start_block(Operation& operation) {
     start(operation);
     machine_.scheduler.on_launch();
     launch.begin(context_, operation.info);
+    if (machine_.director != nullptr) {
+      const auto blocks = static_cast<uint32_t>(std::min<uint64_t>(launch.blocks_to_start(), UINT32_MAX));
+      machine_.director->begin(launch, occupancy.has_room_for(launch.room, blocks));
+    }
   }
   Warp* first = nullptr;
   for (uint32_t rank = 0; rank < launch.shape.cluster_blocks(); ++rank) {
@@ -283,6 +300,7 @@ void Streams::report_stall() {
 void Streams::drop_all() {
   machine_.scheduler.drop_all();
   machine_.watches.dismiss_all();
+  if (machine_.director != nullptr) machine_.director->drop_all();
   machine_.heap.used = 0;
   context_.quantum = context_.turn_length = 0;
   context_.last_step = nullptr;

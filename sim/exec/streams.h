@@ -81,6 +81,8 @@ class Streams {
   void run_operation(Operation& operation);
   void start(Operation& operation);
   void start_block(Operation& operation);
+  bool has_room_for_next(const Launch& launch) const;
+  Task* pick_directed();
   void offer_block(Operation& operation);
   void after_turn(Warp& warp);
   void finish(Operation& operation);
@@ -101,6 +103,7 @@ class Streams {
   uint64_t queued_ = 0;
   uint64_t queued_launches_ = 0;
   uint64_t finished_ = 0;
+  uint64_t directed_turns_ = 0;
 };
 
 }  // namespace simtcheck::sim

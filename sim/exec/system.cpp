@@ -62,6 +62,7 @@ struct System::State {
     scheduler.emplace(options, strategy.get(), [this](RecordedChoice& choice) { annotate(choice); });
     add_observers(machine.emplace(options, findings, memory, linker, *scheduler));
     machine->make_launch = std::bind_front(&State::make_child, this);
+    machine->before_deciding = [this] { return before_deciding ? before_deciding() : std::nullopt; };
     context = {};
     context.machine = &*machine;
     launches = checked_launches = 0;
@@ -76,6 +77,7 @@ struct System::State {
       apply_pool_marks(operation);
       admit_viewers(operation);
     };
+    memory.fill_with_zeros(machine->options.zero_memory);
     memory.reset(machine->options.schedule.seed, machine->options.checks);
     linker.restore_variables();
     pool_marks.clear();
@@ -245,6 +247,7 @@ struct System::State {
   uint64_t launches = 0;
   uint64_t checked_launches = 0;
   std::function<void()> before_running;
+  std::function<std::optional<std::vector<Choice>>()> before_deciding;
   std::unique_ptr<Strategy> strategy;
   std::optional<Scheduler> scheduler;
   std::optional<Machine> machine;
@@ -267,11 +270,13 @@ void System::reset(const Options& options) {
   state.memory.reset(0, false);  // Shadows go before the checker that made them.
   state.make_machine(options);
   const Machine& machine = *state.machine;
-  const DecodeSettings settings{
-      .as_written = machine.follows_every_step,
-      .launches_overlap = !state.follows_version_1(),
-      .bind = binder(machine.observers.heard<StepAccess>() || machine.observers.heard<Requested>()),
-      .mutant = options.mutant};
+  const DecodeSettings settings{.as_written = machine.follows_every_step,
+                                .launches_overlap = !state.follows_version_1(),
+                                .directed = machine.director != nullptr,
+                                .bind = machine.director != nullptr ? bind_directed
+                                                                    : binder(machine.observers.heard<StepAccess>() ||
+                                                                             machine.observers.heard<Requested>()),
+                                .mutant = options.mutant};
   if (std::exchange(state.settings, settings) != settings) {
     for (auto& [symbol, kernel] : state.kernels) kernel.code.reset();
     state.next_site = 0;
@@ -430,6 +435,7 @@ bool System::host_is_after(const StreamClock& clock) const { return covers(state
 void System::host_accessed(const HostAccess& access, uint32_t next) {
   Storage* storage = state_->memory.find(access.address);
   if (storage == nullptr) return;
+  note_undetermined("the host touches memory that it shares with the device, while work is queued");
   state_->machine->observers.emit(
       HostAccessed{*storage, access.address - storage->address, access, state_->streams->host_clock(), next});
 }
@@ -491,6 +497,7 @@ void System::free(Stream stream, uint64_t address, Call call) {
 }
 
 void System::host_function(Stream stream, std::function<void()> function, Call call, bool is_programs) {
+  if (is_programs) note_undetermined("a stream calls a function of the host's");
   state_->submit(
       stream, call,
       [this, function = std::move(function)](const StreamOperation&) {
@@ -535,12 +542,21 @@ void System::branch(Stream stream, uint64_t address, std::function<bool(uint32_t
 }
 
 bool System::synchronize(const Wait& wait, bool may_stall) { return state_->wait(wait, kUnlimited, may_stall); }
-bool System::query(const Wait& wait) { return state_->wait(wait, kTurnsInSlice, true); }
+bool System::query(const Wait& wait) {
+  if (!host_is_after(wait.over)) note_undetermined("the host asks whether work is done, and does not wait for it");
+  return state_->wait(wait, kTurnsInSlice, true);
+}
 
 bool System::advance() {
   return state_->streams->queued() != 0 &&
          state_->run(state_->streams->clock(), kTurnsInSlice, true) != Streams::Result::stalled;
 }
+
+void System::before_deciding(std::function<std::optional<std::vector<Choice>>()> hook) {
+  state_->before_deciding = std::move(hook);
+}
+
+void System::note_undetermined(std::string_view what) { state_->machine->observers.emit(Undetermined{what}); }
 
 Fault System::fault() const { return state_->fault; }
 std::optional<Finding> System::take_abort() { return std::exchange(state_->machine->abort, std::nullopt); }

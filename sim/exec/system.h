@@ -212,6 +212,10 @@ class System {
   // Runs for a bounded time on behalf of a host that makes no calls. False if nothing could run.
   bool advance();
 
+  // See Machine::before_deciding.
+  void before_deciding(std::function<std::optional<std::vector<Choice>>()> hook);
+  void note_undetermined(std::string_view what);  // See Undetermined.
+
   Fault fault() const;
   std::optional<Finding> take_abort();  // See Machine::abort.
   uint64_t queued_launches() const;

@@ -69,6 +69,7 @@ void fail_assertion(const Instruction& instruction, Registers& registers, LaneMa
 void heap_allocate(const Instruction& instruction, Registers& registers, LaneMask active) {
   Machine& machine = *context_of(registers).machine;
   for (const int lane : EachLane{active}) {
+    note_undetermined(context_of(registers), step_of(instruction), lane_bit(lane), "a kernel uses the device's heap");
     const uint64_t size = operand<uint64_t>(instruction, registers, 1, lane);
     const bool fits = size <= machine.heap.size && machine.heap.used + heap_cost(size) <= machine.heap.size;
     Storage* storage =

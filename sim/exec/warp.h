@@ -41,6 +41,7 @@ struct Path {
     at_barrier,    // Waiting for the rest of its warp.
     arrived,       // Waiting for the other warps.
     at_grid_wait,  // Waiting for the kernels that its launch overlaps.
+    at_gate,       // Before a strong access, waiting for the Director.
     at_cluster_wait,
     at_product,  // Waiting for the rest of its warpgroup to come to a wgmma.
     at_register_wait,
@@ -50,7 +51,7 @@ struct Path {
   Frame* frame = nullptr;
   LaneMask lanes = 0;
   State state = State::ready;
-  const Step* poll = nullptr;  // Of a parked path: the last read in its loop.
+  const Step* poll = nullptr;  // Of a parked path: the last read in its loop. At a gate: the access.
 };
 
 // Outlives its warp, so that memory can hold watches that have lapsed.

@@ -32,6 +32,7 @@ bool Event::query(const Caller& caller) const {
 
 std::optional<float> milliseconds_between(const Event& start, const Event& end) {
   require(start.nanoseconds && end.nanoseconds && &start.context.device == &end.context.device, Error::invalid_handle);
+  end.process().system().note_undetermined("the host reads the time between two events");
   if (*start.nanoseconds == 0 || *end.nanoseconds == 0) {
     end.process().waiting.poll(*end.nanoseconds == 0 ? end.clock
                                                      : start.clock);  // For a host that asks until it is told.

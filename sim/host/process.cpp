@@ -5,11 +5,20 @@
 
 #include "sim/host/allocations.h"
 #include "sim/host/capture.h"
+#include "sim/host/search_server.h"
 #include "sim/host/streams.h"
 
 namespace simtcheck::sim::host {
 
-Process::Process(const Hooks& hooks) : run(hooks.on_first_start), waiting(run, hooks.this_thread), registry(run) {}
+Process::Process(const Hooks& hooks) : run(hooks.on_first_start), waiting(run, hooks.this_thread), registry(run) {
+  run.before_deciding = [this]() -> std::optional<std::vector<Choice>> {
+    if (run.is_controlled() || !is_asked_to_serve() || waiting.has_other_threads()) return std::nullopt;
+    run.leave_journal();
+    std::vector<Choice> choices = serve_search();
+    waiting.after_fork_in_child();
+    return choices;
+  };
+}
 
 Device& Process::device(int ordinal) {
   require(has_device(ordinal), Error::invalid_device);

@@ -5,15 +5,20 @@
 #include <cstdio>
 #include <utility>
 
+#include "sim/base/status.h"
 #include "sim/check/checks.h"
+#include "sim/host/search_server.h"
 #include "sim/host/tensor_memory.h"
+#include "sim/prove/prove.h"
 #include "sim/text/text.h"
 
 namespace simtcheck::sim::host {
 namespace {
 
-constexpr int kFindingStatus = 66;
-constexpr int kRefusalStatus = 125;
+void add_director_and_observers(Machine& machine) {
+  add_observers(machine);
+  add_director(machine);
+}
 
 void print(const std::string& text) { std::fprintf(stderr, "simtcheck: %s\n", text.c_str()); }
 
@@ -34,10 +39,14 @@ void Run::start(const Options& options) {
   unseen_ = {};
   device_lost_ = false;
   if (!system_) {
-    system_ = std::make_unique<System>(*this, add_observers);
+    system_ = std::make_unique<System>(*this, add_director_and_observers);
+    system_->before_deciding(before_deciding);
     on_first_start_();
   }
-  system_->reset(options);
+  // A proof rests on the race checker, even if its findings are not wanted.
+  Options simulated = options;
+  simulated.checks |= options.schedule.policy == Policy::directed;
+  system_->reset(simulated);
 }
 
 void Run::begin(const Options& options) {
@@ -81,10 +90,26 @@ void Run::resolve(Finding& finding) {
   finding.allocated_source = sites_.resolve(finding.allocated);
 }
 
+bool Run::file(Finding finding, Outcome& outcome) {
+  const bool is_race = finding.kind == Kind::race || finding.kind == Kind::warp_sync;
+  const bool is_check = is_race || finding.kind == Kind::uninitialized || finding.kind == Kind::barrier;
+  const bool is_wanted = options_.checks || options_.schedule.policy != Policy::directed || !is_check;
+  const bool may_matter = is_race && !finding.note;
+  const size_t known = outcome.findings.size();
+  const bool is_new = is_wanted && log_.file(std::move(finding), outcome);
+  if (outcome.findings.size() != known) {
+    has_failed_ = true;
+  } else if (may_matter && (is_new || !is_wanted)) {
+    system_->note_undetermined("a race is suppressed or not checked for, so plain accesses could go in other orders");
+  }
+  return is_new;
+}
+
 void Run::report(Finding finding) {
+  if (is_served_ && finding.note && !options_.strict) return;
   resolve(finding);
   Outcome part;
-  if (!log_.file(std::move(finding), controlled_ ? outcome_ : part) || controlled_) return;
+  if (!file(std::move(finding), controlled_ ? outcome_ : part) || controlled_) return;
   if (audience_ != Audience::launcher) std::ranges::copy(part.findings, std::back_inserter(outcome_.findings));
   if (audience_ == Audience::test && !part.findings.empty()) {
     if (journal_) ++journal_->tally().tests_findings;
@@ -113,6 +138,7 @@ void Run::publish(const Outcome& part) const {
 void Run::count_launch(bool is_checked) {
   launched_since_fork_ = true;
   ++launches_;
+  if (!is_checked) system_->note_undetermined("a kernel is not checked for races");
   if (!journal_ || controlled_) return;
   ++journal_->tally().launches;
   journal_->tally().checked_launches += is_checked ? 1 : 0;
@@ -128,6 +154,11 @@ void Run::take_stock() {
   if (std::optional<Finding> abort = system_->take_abort()) unseen_.add_abort(std::move(*abort));
   const uint64_t left = has_own_work() ? system_->queued_launches() + unseen_.size() : 0;
   if (journal_ && left != work_left_) journal_->tally().work_left += left - std::exchange(work_left_, left);
+}
+
+void Run::leave_journal() {
+  journal_.reset();
+  is_served_ = true;
 }
 
 // A suite's child has no socket to report over, so it uses the journal.
@@ -170,7 +201,7 @@ void Run::refuse(Refusal refusal) {
   if (!outcome_.refusal) outcome_.refusal = std::move(refusal);
   if (controlled_ || audience_ == Audience::test) return;
   publish({.refusal = outcome_.refusal});
-  if (audience_ == Audience::launcher) stop(kRefusalStatus);
+  if (audience_ == Audience::launcher) stop(kRefusedStatus);
 }
 
 void Run::stop_if_hung() {
@@ -192,10 +223,11 @@ void Run::finish_work(bool host_shares_memory) {
 }
 
 void Run::publish_totals() const {
-  if (!journal_ || controlled_ || is_forked_ || !system_) return;
-  Outcome totals;
+  if ((!journal_ && !is_served_) || controlled_ || is_forked_ || !system_) return;
+  Outcome totals{.processes = 1};
   system_->summarise(totals);
-  publish(totals);
+  if (!is_served_) return publish(totals);
+  tell_of_run(totals, !has_failed_ && !outcome_.refusal && system_->queued_launches() + unseen_.size() == 0);
 }
 
 }  // namespace simtcheck::sim::host

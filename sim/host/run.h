@@ -54,6 +54,11 @@ class Run final : public FindingSink {
   // Ends each call: tells the launcher what would be lost if the process ended now.
   void take_stock();
   UnseenErrors& unseen_errors() { return unseen_; }
+  // See Machine::before_deciding.
+  std::function<std::optional<std::vector<Choice>>()> before_deciding;
+  // From now on this is one run of a search, and tells only its server.
+  void leave_journal();
+
   void after_fork_in_child();
   void clear_system();
   Error sticky_error() const;
@@ -71,11 +76,12 @@ class Run final : public FindingSink {
   void start_as_launched();
   void start(const Options& options);
   void resolve(Finding& finding);
+  bool file(Finding finding, Outcome& outcome);
   void publish(const Outcome& part) const;
   [[noreturn]] void stop(int status) const;
 
   void (*const on_first_start_)();
-  const std::optional<Journal> journal_ = Journal::from_environment();
+  std::optional<Journal> journal_ = Journal::from_environment();
   std::unique_ptr<System> system_;
   // A forked child has a copy of the simulator, and must not report it again.
   bool is_forked_ = false;
@@ -92,6 +98,8 @@ class Run final : public FindingSink {
   uint64_t epoch_ = 0;
   bool controlled_ = false;
   bool exiting_ = false;
+  bool is_served_ = false;
+  bool has_failed_ = false;
   bool device_lost_ = false;  // It was reset after a fault. A GPU then serves that process no more.
 };
 

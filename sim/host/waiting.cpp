@@ -24,6 +24,7 @@ constexpr auto kGrace = 5s;
 constexpr Clock::duration kFirstPatience = 1s;
 constexpr Clock::duration kLeastPatience = 2ms;
 constexpr auto kPromptReturn = 20ms;
+constexpr std::string_view kSecondThread = "the host has a second thread or process";
 
 }  // namespace
 
@@ -109,6 +110,7 @@ void Waiting::wait_for(const Wait& wait) {
     run_.system().synchronize(wait);
     return throw_if_faulted();
   }
+  run_.system().note_undetermined(kSecondThread);
   const uint64_t epoch = run_.epoch();
   while (run_.epoch() == epoch && !poll(wait)) {
     if (threads_->stalled_since) {
@@ -140,6 +142,7 @@ bool Waiting::retires() {
 DeviceMutex& Waiting::mutex() { return threads_->mutex; }
 
 void Waiting::watch_for_silent_host() {
+  if (run_.options().search) return;
   if (!std::exchange(threads_->has_watcher, true)) std::thread(&Waiting::watch, this).detach();
 }
 
@@ -149,7 +152,14 @@ void Waiting::end_thread(const Caller& caller) {
   if (caller.role == ThreadRole::programs) --threads_->callers;
 }
 
-void Waiting::before_fork() { threads_->mutex.lock(); }
+void Waiting::before_fork() {
+  threads_->mutex.lock();
+  note_company();
+}
+
+void Waiting::note_company() {
+  if (run_.has_started()) run_.system().note_undetermined(kSecondThread);
+}
 void Waiting::after_fork_in_parent() { threads_->mutex.unlock(); }
 
 // Only the forking thread is in the child, and the lock that it holds is under the parent's name.
@@ -165,6 +175,7 @@ CallLock::CallLock(Caller& caller) : caller_(caller) {
   threads.lock();
   if (caller.role == ThreadRole::watcher) return;
   if (std::exchange(caller.role, ThreadRole::programs) == ThreadRole::unseen) ++threads.callers;
+  if (caller.id > 1) caller.process.waiting.note_company();
   // A host that comes back just as the device is done was waiting for it, and will be again.
   const auto unasked = std::exchange(threads.last_unasked_run, std::nullopt);
   if (unasked && Clock::now() - *unasked < kPromptReturn)

@@ -35,6 +35,8 @@ class Waiting {
   // so the process's state must never go.
   void watch_for_silent_host();
 
+  bool has_other_threads() const;
+
   // The rest need no lock.
   DeviceMutex& mutex();  // For what is no call, and so no sign that the host is busy.
   uint64_t take_thread_id();
@@ -47,7 +49,7 @@ class Waiting {
   friend class CallLock;
   struct Threads;
 
-  bool has_other_threads() const;
+  void note_company();
   void throw_if_faulted() const;
   void watch();
   bool retires();

@@ -46,6 +46,14 @@ void add(Outcome& sum, Outcome part) {
   sum.suppressed.resize(std::max(sum.suppressed.size(), part.suppressed.size()));
   for (size_t i = 0; i < part.suppressed.size(); ++i) sum.suppressed[i] += part.suppressed[i];
   sum.library_suppressed += part.library_suppressed;
+  sum.past_error_limit += part.past_error_limit;
+  sum.processes += part.processes;
+  if (part.processes != 0) {
+    sum.one_schedule_decides = part.one_schedule_decides && sum.processes == 1;
+    sum.search = std::move(part.search);
+  }
+  extend(sum.kernels, part.kernels);
+  extend(sum.watched, part.watched);
   // Choices name warps by launch number, which means nothing across processes.
   sum.choices_complete &= part.choices_complete && (sum.choices.empty() || part.choices.empty());
   sum.unused_forced_choices += part.unused_forced_choices;

@@ -49,11 +49,23 @@ void fields(Options& x, auto&& field) {
   field("suppressions", x.suppressions);
   field("max_steps", x.max_steps);
   field("memory_limit", x.memory_limit);
+  field("zero_memory", x.zero_memory);
+  field("error_limit", x.error_limit);
+  field("watch", x.watch);
+  field("search", x.search);
   field("record", x.record);
   field("coverage", x.coverage);
   field("profile", x.profile);
   field("list_mutants", x.list_mutants);
   field("mutant", x.mutant);
+}
+
+void fields(StackFrame& x, auto&& field) {
+  field("file", x.file);
+  field("line", x.line);
+  field("function", x.function);
+  field("in_library", x.in_library);
+  field("is_own_line", x.is_own_line);
 }
 
 void fields(SourceLine& x, auto&& field) {
@@ -62,6 +74,7 @@ void fields(SourceLine& x, auto&& field) {
   field("function", x.function);
   field("ptx_line", x.ptx_line);
   field("ptx_text", x.ptx_text);
+  field("stack", x.stack);
 }
 
 void fields(Location& x, auto&& field) {
@@ -70,6 +83,7 @@ void fields(Location& x, auto&& field) {
   field("actor", x.actor);
   field("kernel", x.kernel);
   field("host", x.host_source);
+  field("value", x.value);
 }
 
 void fields(Finding& x, auto&& field) {
@@ -81,6 +95,8 @@ void fields(Finding& x, auto&& field) {
   field("allocated", x.allocated_source);
   field("locations", x.locations);
   field("advice", x.advice);
+  field("test", x.test);
+  field("cause", x.cause);
 }
 
 void fields(Refusal& x, auto&& field) {
@@ -91,6 +107,7 @@ void fields(Refusal& x, auto&& field) {
 void fields(RecordedChoice& x, auto&& field) {
   field("choice", x.choice);
   field("time", x.time);
+  field("value", x.value);
   field("kernel", x.kernel);
   field("source", x.source);
 }
@@ -117,6 +134,32 @@ void fields(Mutant& x, auto&& field) {
   field("source", x.source);
 }
 
+void fields(KnownKernel& x, auto&& field) {
+  field("kernel", x.kernel);
+  field("launched", x.launched);
+  field("lines", x.lines);
+}
+
+void fields(WatchedAccess& x, auto&& field) {
+  field("memory", x.memory);
+  field("location", x.location);
+}
+
+void fields(Alternative& x, auto&& field) {
+  field("decision", x.decision);
+  field("line", x.line);
+  field("choice", x.choice);
+}
+
+void fields(SearchNotes& x, auto&& field) {
+  field("abandoned", x.abandoned);
+  field("last_forced", x.last_forced);
+  field("alternatives", x.alternatives);
+  field("lines", x.lines);
+  field("doubts", x.doubts);
+  field("relies_on_launch_order", x.relies_on_launch_order);
+}
+
 void fields(Outcome& x, auto&& field) {
   field("launches", x.launches);
   field("checked_launches", x.checked_launches);
@@ -127,6 +170,12 @@ void fields(Outcome& x, auto&& field) {
   field("refusal", x.refusal);
   field("suppressed", x.suppressed);
   field("library_suppressed", x.library_suppressed);
+  field("past_error_limit", x.past_error_limit);
+  field("one_schedule_decides", x.one_schedule_decides);
+  field("processes", x.processes);
+  field("search", x.search);
+  field("kernels", x.kernels);
+  field("watched", x.watched);
   field("choices", x.choices);
   field("choices_complete", x.choices_complete);
   field("unused_forced_choices", x.unused_forced_choices);

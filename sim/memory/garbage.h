@@ -9,6 +9,7 @@ namespace simtcheck::sim {
 // What fresh memory holds under one seed.
 class Garbage {
  public:
+  Garbage() = default;  // Zeros.
   explicit Garbage(uint64_t seed);
 
   // The same `key` gives the same bytes.

@@ -35,7 +35,7 @@ void GlobalMemory::forget_history(uint64_t seed) {
     storage->host_history.reset();
     storage->defined.forget_taints();
   }
-  garbage_ = Garbage(seed);
+  garbage_ = fills_with_zeros_ ? Garbage() : Garbage(seed);
   allocations_ = 0;
 }
 

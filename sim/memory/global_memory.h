@@ -36,6 +36,7 @@ class GlobalMemory {
   void reset(uint64_t seed, bool track_definedness);
   // Keeps every allocation and its bytes, and drops what the checkers knew of them.
   void forget_history(uint64_t seed);
+  void fill_with_zeros(bool zeros) { fills_with_zeros_ = zeros; }  // From the next of those two on.
 
   // Null when the device is full.
   Storage* allocate(uint64_t size, MemoryType type, HostSite site);
@@ -88,6 +89,7 @@ class GlobalMemory {
   Range host_visible_{kHostVisibleBegin, kHostVisibleEnd};
   Garbage garbage_{0};
   bool track_definedness_ = false;
+  bool fills_with_zeros_ = false;
   uint64_t allocations_ = 0;
   uint64_t allocated_bytes_ = 0;
 };

@@ -4,7 +4,7 @@
 
 namespace simtcheck::sim {
 
-void describe_memory(Finding& finding, const Region& region, uint64_t offset) {
+void describe_memory(Finding& finding, const Region& region, uint64_t offset, uint64_t element) {
   const char* what = region.variable.empty() ? "an allocation" : "a variable";
   const auto distance = static_cast<int64_t>(offset);
   if (distance < 0) {
@@ -14,6 +14,9 @@ void describe_memory(Finding& finding, const Region& region, uint64_t offset) {
   } else {
     finding.memory = fmt::format("{} bytes into {} of {} bytes", offset, what, region.size);
   }
+  const auto size = static_cast<int64_t>(element);
+  if (size != 0 && distance % size == 0 && region.size != element)
+    finding.memory += fmt::format(" (index {} of {})", distance / size, region.size / element);
   finding.variable = region.variable;
   finding.allocated = region.allocated;
   finding.in_shared_memory = region.space == ptx::Space::shared;

@@ -32,7 +32,7 @@ struct Region {
   bool has_several_users() const { return space == ptx::Space::shared || space == ptx::Space::global; }
 };
 
-// Fills the finding's `variable`, `memory` and `allocated`.
-void describe_memory(Finding& finding, const Region& region, uint64_t offset);
+// Fills the finding's `variable`, `memory` and `allocated`. An `element` size other than 0 adds the index.
+void describe_memory(Finding& finding, const Region& region, uint64_t offset, uint64_t element = 0);
 
 }  // namespace simtcheck::sim

@@ -274,6 +274,20 @@ void BlockOrder::acquire(const Group& group, const Site& site, uint64_t address,
   }
 }
 
+BlockOrder::Checkpoint BlockOrder::checkpoint(uint32_t warp, int lane, uint64_t address) const {
+  Checkpoint saved;
+  for (int kind = 0; kind < kKinds; ++kind) saved.views[kind] = views_[kind].of_lane(warp, lane);
+  if (const auto read = read_at_.find(pattern_key(address, warp, lane)); read != read_at_.end())
+    saved.read = read->second;
+  return saved;
+}
+
+void BlockOrder::roll_back(uint32_t warp, int lane, uint64_t address, const Checkpoint& checkpoint) {
+  for (int kind = 0; kind < kKinds; ++kind) views_[kind].restore(warp, lane, checkpoint.views[kind]);
+  if (const auto read = read_at_.find(pattern_key(address, warp, lane)); read != read_at_.end())
+    read->second = checkpoint.read;
+}
+
 View BlockOrder::news(uint32_t warp) {
   return views_[heard].of_block() | views_[heard].of_warp(warp) | snapshot(warp, kAllLanes);
 }

@@ -147,6 +147,13 @@ class BlockOrder final : public Attachment {
   bool may_release(const Site& site) const { return may_release_unfenced(site) || has_fenced(); }
   Release release(uint32_t warp, int lane, const Site& site, uint64_t address);
   void acquire(const Group& group, const Site& site, uint64_t address, Release read);
+  // All that an `acquire` by one lane can change, so that it can be taken back.
+  struct Checkpoint {
+    Baggage views;
+    Release read;
+  };
+  Checkpoint checkpoint(uint32_t warp, int lane, uint64_t address) const;
+  void roll_back(uint32_t warp, int lane, uint64_t address, const Checkpoint& checkpoint);
   // What a flag that the warp sets now would tell.
   View news(uint32_t warp);
   void hear(uint32_t warp, const View& news) { views_[heard].add({warp, kAllLanes, true}, news); }

@@ -15,8 +15,12 @@ inline Span bytes_of(const WarpAccess& access, int lane) {
 inline bool is_global(const WarpAccess& access) { return !access.region->is_block_local(); }
 
 // Unique over both spaces.
+inline uint64_t address_of(const Region& region, uint64_t address) {
+  return (address - (uint64_t{region.rank} << 32)) * 2 + (region.is_block_local() ? 0 : 1);
+}
+
 inline uint64_t address_of(const WarpAccess& access, int lane) {
-  return (access.address[lane] - (uint64_t{access.region->rank} << 32)) * 2 + (is_global(access) ? 1 : 0);
+  return address_of(*access.region, access.address[lane]);
 }
 
 inline std::byte* of_lane(std::byte* values, const WarpAccess& access, int lane) {

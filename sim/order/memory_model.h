@@ -28,6 +28,9 @@ class Chooser {
   ~Chooser() = default;
 };
 
+// Keeps what the advice on a race needs of a strong load or an update.
+void note_read(const WarpAccess& access, BlockOrder& block);
+
 class MemoryModel {
  public:
   MemoryModel(const Timeline& timeline, bool moves_stores) : timeline_(timeline), moves_stores_(moves_stores) {}

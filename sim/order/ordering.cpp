@@ -41,6 +41,10 @@ Agent agents_for(const BulkAccess& access) {
 }  // namespace
 
 void Ordering::follow_stores(WarpAccess& access, BlockOrder& block, Chooser& chooser) {
+  if (other_model_ != nullptr) {
+    if (access.site->order != Order::plain) other_model_->place(access, block);
+    return;
+  }
   Stores& stores = attached<Stores>(access.region->stores);
   stores.enter(block, *access.region, timeline_);
   if (access.site->order == Order::plain) return;
@@ -64,7 +68,7 @@ void Ordering::on(const DeviceReset& /*event*/) {
 }
 
 void Ordering::on(const RangeAccess& access) {
-  if (!access.region.stores) return;
+  if (!access.region.stores || other_model_ != nullptr) return;
   Stores& stores = attached<Stores>(access.region.stores);
   stores.visitor = 0;
   stores.forget_dead(timeline_);
@@ -93,7 +97,11 @@ void Ordering::on(const EarlierWorkAwaited& event) {
   block.learn(group_of(event.threads), timeline_.earlier_work(block.launch()));
 }
 
-void Ordering::on(const Fenced& event) { model_->fence(block_of(event.threads), group_of(event.threads), event.site); }
+void Ordering::on(const Fenced& event) {
+  BlockOrder& block = block_of(event.threads);
+  other_model_ != nullptr ? other_model_->fence(block, group_of(event.threads), event.site)
+                          : model_->fence(block, group_of(event.threads), event.site);
+}
 void Ordering::on(const WarpSynced& event) { block_of(event.threads).sync_warp(group_of(event.threads)); }
 
 void Ordering::on(const BarrierSignalled& event) {

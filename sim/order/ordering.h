@@ -10,6 +10,16 @@
 
 namespace simtcheck::sim::order {
 
+// Takes the place of the MemoryModel, and keeps `Region::stores`.
+class OtherModel {
+ public:
+  virtual void place(WarpAccess& strong, BlockOrder& block) = 0;
+  virtual void fence(BlockOrder& block, const Group& group, const Site& site) = 0;
+
+ protected:
+  ~OtherModel() = default;
+};
+
 class Ordering {
  public:
   // Without `moves_stores` it behaves as schedules of version 1 expect.
@@ -17,6 +27,7 @@ class Ordering {
   Ordering(const Ordering&) = delete;
 
   const Timeline& timeline() const { return timeline_; }
+  void use(OtherModel& model) { other_model_ = &model; }
 
   // Gives an access to shared or global memory its place in the order. A strong one acquires and releases, and a
   // strong load's values become those of the store that it sees. A strong store's become those that memory is to hold.
@@ -59,6 +70,7 @@ class Ordering {
   void follow_stores(WarpAccess& access, BlockOrder& block, Chooser& chooser);
 
   const bool moves_stores_;
+  OtherModel* other_model_ = nullptr;
   Timeline timeline_;
   std::optional<MemoryModel> model_{std::in_place, timeline_, moves_stores_};
 };

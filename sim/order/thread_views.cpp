@@ -111,6 +111,10 @@ View ThreadViews::fold(uint32_t warp, int lane) {
   return view;
 }
 
+void ThreadViews::restore(uint32_t warp, int lane, const View& view) {
+  if ((lanes_with_views(warp) & lane_bit(lane)) != 0) (*warps_[warp].lanes)[lane] = view;
+}
+
 void ThreadViews::drop_lanes(Warp& warp) {
   for (int lane : EachLane{std::exchange(warp.lanes_in_use, 0)}) (*warp.lanes)[lane] = {};
   warp.marks.clear();

@@ -44,6 +44,9 @@ class ThreadViews {
   // The same for one lane, kept for the next call.
   View fold(uint32_t warp, int lane);
 
+  // Puts back what `of_lane` gave, to undo an `add` for that lane alone.
+  void restore(uint32_t warp, int lane, const View& view);
+
   void share_in_warp(uint32_t warp);
   void share_in_block();
   void clear();

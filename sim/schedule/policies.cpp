@@ -172,6 +172,7 @@ Policy policy_of(const Schedule& schedule) {
 
 std::unique_ptr<Strategy> make_strategy(const Options& options) {
   const Policy policy = policy_of(options.schedule);
+  if (policy == Policy::directed) return nullptr;
   if (policy == Policy::serial) return options.schedule.forced.empty() ? nullptr : make_replay(options.schedule.forced);
   std::unique_ptr<Seeded> strategy = make_seeded(policy, options.schedule.seed);
   // Lanes split only where a turn ends, and a kernel that assumes lockstep may have no atomics.

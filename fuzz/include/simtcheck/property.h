@@ -21,6 +21,8 @@ namespace simtcheck {
 struct PropertyOptions {
   // How many ordinary cases one of these counts for on the simulator: `--cases N` runs N / cost, and at least one.
   uint32_t cost = 1;
+  // Its cases are every combination of the values that it draws, and not random ones. It can draw no real numbers.
+  bool exhaustive = false;
 };
 
 namespace detail {

@@ -1,0 +1,1 @@
+simtcheck_add_internal_library(simtcheck_prove simtcheck_exec simtcheck_text)
