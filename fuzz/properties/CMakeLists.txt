@@ -27,4 +27,4 @@ foreach(part IN LISTS parts)
 endforeach()
 
 simtcheck_add_suite(simtcheck-properties SOURCES ${objects_all} LIBRARIES ${libraries}
-                    TEST_PREFIX property/ CASES 100 SAVED_CASES ${PROJECT_SOURCE_DIR}/tests/cases)
+                    TEST_PREFIX property/ CASES 100 PROVE ^proof/ SAVED_CASES ${PROJECT_SOURCE_DIR}/tests/cases)

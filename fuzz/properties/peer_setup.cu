@@ -113,7 +113,10 @@ SIMTCHECK_PROPERTY("scheduler/peer-arguments", c) {
 class HeapPair {
  public:
   HeapPair(Case& c, unsigned peers, uint64_t arena_bytes)
-      : skew_(c.integer<uint64_t>("storage_skew", 0, 4095)),
+      : HeapPair(c.integer<uint64_t>("storage_skew", 0, 4095), peers, arena_bytes) {}
+
+  HeapPair(uint64_t skew, unsigned peers, uint64_t arena_bytes)
+      : skew_(skew),
         storage_(skew_ + SymmetricHeap::storage_bytes(peers, arena_bytes)),
         heap_(storage_.data() + skew_, storage_.size() - skew_, peers, arena_bytes),
         model_(arena_bytes) {
@@ -182,12 +185,9 @@ SIMTCHECK_PROPERTY("scheduler/peer-heap", c) {
   });
 }
 
-SIMTCHECK_PROPERTY("scheduler/peer-ring", c) {
-  const auto peers = c.integer<unsigned>("peers", 1, c.flag("many", 5) ? 64 : 5, {2, 3});
-  const size_t words = c.size("words", 1, 600, {128});
-  const auto rounds = c.integer<unsigned>("rounds", 1, 3);
+void check_ring(unsigned peers, size_t words, unsigned rounds, uint64_t skew) {
   const size_t bytes = words * sizeof(uint32_t);
-  HeapPair pair(c, peers, 2 * bytes + 64);
+  HeapPair pair(skew, peers, 2 * bytes + 64);
   SymmetricHeap& heap = pair.heap();
   const uint64_t data = *heap.allocate(bytes);
   const device::Mailbox mailbox{*heap.allocate(bytes), *heap.allocate_zeroed(4)};
@@ -209,13 +209,20 @@ SIMTCHECK_PROPERTY("scheduler/peer-ring", c) {
   }
 }
 
-// A machine with real GPUs uses as many of them as it has.
-SIMTCHECK_PROPERTY("scheduler/peer-devices", c) {
-  const auto wanted = c.integer<unsigned>("devices", 1, 4, {2, 3});
-  c.use_device({.count = wanted});
+SIMTCHECK_PROPERTY("scheduler/peer-ring", c) {
+  const auto peers = c.integer<unsigned>("peers", 1, c.flag("many", 5) ? 64 : 5, {2, 3});
   const size_t words = c.size("words", 1, 600, {128});
   const auto rounds = c.integer<unsigned>("rounds", 1, 3);
-  const uint64_t alignment = uint64_t{1} << c.integer("alignment_bits", 0, 12);
+  check_ring(peers, words, rounds, c.integer<uint64_t>("storage_skew", 0, 4095));
+}
+
+SIMTCHECK_PROPERTY("proof/ring", c, .exhaustive = true) {
+  const auto peers = c.integer<unsigned>("peers", 1, 8);
+  check_ring(peers, 130, c.integer<unsigned>("rounds", 1, 3), 0);
+}
+
+// A machine with real GPUs uses as many of them as it has.
+void check_device_ring(unsigned wanted, size_t words, unsigned rounds, uint64_t alignment) {
   int present = 0;
   SIMTCHECK_CUDA(cudaGetDeviceCount(&present));
   SIMTCHECK_REFUSED("peers=", device::DeviceHeap(present + 1, 64));
@@ -245,6 +252,20 @@ SIMTCHECK_PROPERTY("scheduler/peer-devices", c) {
     SIMTCHECK_CUDA(cudaStreamSynchronize(heap.stream(peer)));
     SIMTCHECK_EQUAL(found, expected[peer], "the words on device ", peer);
   }
+}
+
+SIMTCHECK_PROPERTY("scheduler/peer-devices", c) {
+  const auto wanted = c.integer<unsigned>("devices", 1, 4, {2, 3});
+  c.use_device({.count = wanted});
+  const size_t words = c.size("words", 1, 600, {128});
+  const auto rounds = c.integer<unsigned>("rounds", 1, 3);
+  check_device_ring(wanted, words, rounds, uint64_t{1} << c.integer("alignment_bits", 0, 12));
+}
+
+SIMTCHECK_PROPERTY("proof/ring-of-devices", c, .exhaustive = true) {
+  const auto wanted = c.integer<unsigned>("devices", 1, 4);
+  c.use_device({.count = wanted});
+  check_device_ring(wanted, 130, c.integer<unsigned>("rounds", 1, 3), 4);
 }
 
 SIMTCHECK_PROPERTY("scheduler/peer-refusals", c) {

@@ -75,6 +75,8 @@ class ShiftedInput {
   ShiftedInput(Case& c, size_t n, model::Operator op)
       : shift_(c.flag("unaligned", 15) ? c.integer("shift", 1, 3) : 0), input_(padded(draw_values<T>(c, n, op))) {}
 
+  explicit ShiftedInput(const std::vector<T>& values) : shift_(0), input_(values) {}
+
   const T* data() const { return size() == 0 ? nullptr : input_.data() + shift_; }
   size_t size() const { return input_.size() - shift_; }
   std::span<const T> values() const { return std::span<const T>(input_.values()).subspan(shift_); }

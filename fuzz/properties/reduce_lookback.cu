@@ -1,4 +1,6 @@
 // The look-back reduction and scans against the model: every output, every record, and any order of blocks.
+#include <numeric>
+
 #include "reduce_cases.h"
 #include "simtcheck/device/lookback.cuh"
 
@@ -31,6 +33,15 @@ class LookbackCase {
         output_shift_(c.flag("unaligned_output", 15) ? 1 : 0),
         workspace_(device::plan_lookback<T>(input_.size(), config_).workspace_bytes) {}
 
+  // An inclusive sum of small tiles, with a short last one.
+  LookbackCase(size_t tiles, uint32_t patience)
+      : result_(Result::inclusive),
+        op_(model::Operator::sum),
+        config_{.block_threads = 32, .vectors_per_thread = 1, .patience = patience},
+        input_(ramp(tiles * shape(0).tile - 1)),
+        output_shift_(0),
+        workspace_(device::plan_lookback<T>(input_.size(), config_).workspace_bytes) {}
+
   // Runs on the first n elements, and returns how often a block fell back. `twice` queues a call just before.
   uint64_t check(size_t n, bool twice = false) const {
     const model::ReductionShape expected = shape(n);
@@ -60,6 +71,12 @@ class LookbackCase {
  private:
   model::ReductionShape shape(size_t n) const {
     return model::lookback_shape(n, sizeof(T), config_.block_threads, config_.vectors_per_thread);
+  }
+
+  static std::vector<T> ramp(size_t n) {
+    std::vector<T> values(n);
+    std::iota(values.begin(), values.end(), T{1});
+    return values;
   }
 
   device::Workspace workspace() const { return {workspace_.data(), workspace_.bytes()}; }
@@ -115,6 +132,18 @@ SIMTCHECK_PROPERTY("reduce/lookback-any-order", c) {
                                        .launch_order = worst ? LaunchOrder::reverse : LaunchOrder::shuffled});
   check_lookback(c, c.flag("scan") ? draw_scan(c) : Result::total, simulated && worst);
 }
+
+void check_scan_of(Case& c, size_t tiles, uint32_t patience, size_t calls) {
+  c.use_device({.max_resident_blocks = c.integer<uint32_t>("resident_blocks", 1, tiles), .launch_order = LaunchOrder::shuffled});
+  const auto check = [&]<class T>(T) {
+    const LookbackCase<T> setup(tiles, patience);
+    setup.check(setup.size(), calls == 2);
+  };
+  c.flag("wide") ? check(uint64_t{}) : check(uint32_t{});
+}
+
+SIMTCHECK_PROPERTY("proof/scan", c, .exhaustive = true) { check_scan_of(c, 3, c.integer("patience", 0, 1), 1); }
+SIMTCHECK_PROPERTY("proof/scan-twice", c, .exhaustive = true) { check_scan_of(c, 2, 0, 2); }
 
 SIMTCHECK_PROPERTY("reduce/lookback-refusals", c) {
   const size_t n = c.size("n", 1, 5000);

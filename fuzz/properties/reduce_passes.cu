@@ -1,4 +1,6 @@
 // reduce() and Reducer against the model: results, grids, and the same bits every time.
+#include <numeric>
+
 #include "reduce_cases.h"
 #include "simtcheck/device/reducer.cuh"
 
@@ -79,6 +81,34 @@ SIMTCHECK_PROPERTY("reduce/one-launch", c) {
     });
   });
 }
+
+// Each call has its own input, so that a total left over from the one before would show.
+template <class T>
+void check_calls_in_a_row(uint32_t blocks, size_t calls) {
+  const device::ReduceConfig config{.block_threads = 32, .max_blocks = blocks};
+  const size_t n = blocks * model::two_pass_shape(0, sizeof(T), config.block_threads, blocks).tile;
+  std::vector<T> values(calls * n);
+  std::iota(values.begin(), values.end(), ~T{0} / 3);
+  const Input<T> input(values);
+  const Output<T> output(calls);
+  const Scratch workspace(device::Reducer<T>::workspace_bytes(n, config));
+  const device::Reducer<T> reducer({workspace.data(), workspace.bytes()});
+  for (size_t call = 0; call < calls; ++call)
+    reducer.reduce(input.data() + call * n, n, output.data() + call, device::Sum{}, nullptr, config);
+  const std::vector<T> totals = output.read();
+  for (size_t call = 0; call < calls; ++call) {
+    SIMTCHECK_MATCHES(
+        model::check_total(std::span<const T>(values).subspan(call * n, n), model::Operator::sum, totals[call], 0));
+  }
+}
+
+void check_reducer_up_to(Case& c, uint32_t most_blocks, size_t calls) {
+  if (c.flag("two_blocks_in_any_order")) c.use_device({.max_resident_blocks = 2, .launch_order = LaunchOrder::shuffled});
+  const auto blocks = c.integer<uint32_t>("blocks", 2, most_blocks);
+  c.flag("wide") ? check_calls_in_a_row<uint64_t>(blocks, calls) : check_calls_in_a_row<uint32_t>(blocks, calls);
+}
+
+SIMTCHECK_PROPERTY("proof/reducer", c, .exhaustive = true) { check_reducer_up_to(c, 4, 2); }
 
 SIMTCHECK_PROPERTY("reduce/two-pass-refusals", c) {
   const size_t n = c.size("n", 513, 5000);

@@ -94,6 +94,19 @@ inline SchedulerCase draw_scheduler_case(Case& c, SchedulerMode mode, uint32_t p
   return setup;
 }
 
+// Every way to divide the tasks between a local queue and a global one.
+inline SchedulerCase draw_two_queues(Case& c, SchedulerMode mode, uint32_t processors, uint32_t tasks) {
+  SchedulerCase setup{.mode = mode};
+  setup.job.processors = processors;
+  setup.job.lookahead = c.flag("lookahead");
+  setup.job.queues.assign(kLocalQueues + 1, {.streamed = mode == SchedulerMode::streamed});
+  const auto local = c.integer<uint32_t>("local_tasks", 1, tasks - 1);
+  add_tasks(setup, {0, local});
+  add_tasks(setup, {kLocalQueues, tasks - local});
+  chain(setup, 1);
+  return setup;
+}
+
 // A mixture-of-experts layer: 432 processors, 4,096 local tasks and 4,096 global ones.
 inline SchedulerCase draw_expert_layer(Case& c) {
   SchedulerCase setup = draw_empty_queues(c, draw_mode(c), 432, 64);

@@ -127,6 +127,18 @@ SIMTCHECK_PROPERTY("scheduler/prefilled", c) { check_small(c, device::SchedulerM
 SIMTCHECK_PROPERTY("scheduler/streamed", c) { check_small(c, device::SchedulerMode::streamed); }
 SIMTCHECK_PROPERTY("scheduler/chained", c) { check_small(c, device::SchedulerMode::chained); }
 
+SIMTCHECK_PROPERTY("proof/scheduler-prefilled", c, .exhaustive = true) {
+  check(draw_two_queues(c, SchedulerMode::prefilled, 2, 3), 1);
+}
+
+SIMTCHECK_PROPERTY("proof/scheduler-streamed", c, .exhaustive = true) {
+  check(draw_two_queues(c, SchedulerMode::streamed, 2, 3), 1);
+}
+
+SIMTCHECK_PROPERTY("proof/scheduler-chained", c, .exhaustive = true) {
+  check(draw_two_queues(c, SchedulerMode::chained, 2, 3), 1);
+}
+
 SIMTCHECK_PROPERTY("scheduler/many-processors", c, .cost = 50) {
   const device::SchedulerMode mode = draw_mode(c);
   check(draw_scheduler_case(c, mode, c.one_of("processors", {432, 513, 1024})), 1);

@@ -1,6 +1,7 @@
 // Litmus tests of the memory model. Each runs many times over, and prints the outcomes that it saw.
 //
 //   litmus [ROUNDS [COPIES]]
+//   litmus once TEST FILE      One copy of one test at one scope, for `simtcheck prove`. It appends its line to the file.
 //
 // A line is the test, its scope, then each outcome with its count. An outcome is the values that were loaded, in the
 // order that they stand in the test, and for some tests then the final values of x and y. Every access is atomic, so
@@ -17,6 +18,7 @@ enum class Scope { block, device };
 constexpr int kRoles = 4;
 constexpr int kResults = 4;
 constexpr int kWarpSize = 32;
+constexpr unsigned kOnce = ~0U;
 
 // The two variables lie in different cache lines.
 struct Cell {
@@ -292,6 +294,7 @@ __global__ void run_copies(Cell* cells, unsigned round) {
   const int role = S == Scope::block ? threadIdx.x / kWarpSize : blockIdx.x % Test::roles;
   const unsigned copy = S == Scope::block ? blockIdx.x : blockIdx.x / Test::roles;
   Cell& cell = cells[copy];
+  if (round == kOnce) return Test::run(role, cell, cell.result);
   // Start together, then drift apart by a different amount each time.
   atomicAdd(&cell.started, 1);
   for (int polls = 0; polls < 8 && atomicAdd(&cell.started, 0) < Test::roles;) ++polls;
@@ -309,19 +312,23 @@ void check(cudaError_t status) {
 struct Runner {
   unsigned rounds;
   std::vector<Cell> cells;
+  std::string only;
+  const char* file = nullptr;
   Cell* on_device = nullptr;
 
   template <Scope S, class Test>
   void run(const char* name) {
+    const std::string title = name + std::string(S == Scope::block ? " block" : " device");
+    if (file != nullptr && title != only) return;
     const size_t bytes = cells.size() * sizeof(Cell);
     const auto copies = static_cast<unsigned>(cells.size());
     std::map<std::string, long> counts;
     for (unsigned round = 0; round < rounds; ++round) {
       check(cudaMemset(on_device, 0, bytes));
       if (S == Scope::block) {
-        run_copies<S, Test><<<copies, Test::roles * kWarpSize>>>(on_device, round);
+        run_copies<S, Test><<<copies, Test::roles * kWarpSize>>>(on_device, file != nullptr ? kOnce : round);
       } else {
-        run_copies<S, Test><<<copies * Test::roles, 1>>>(on_device, round);
+        run_copies<S, Test><<<copies * Test::roles, 1>>>(on_device, file != nullptr ? kOnce : round);
       }
       check(cudaMemcpy(cells.data(), on_device, bytes, cudaMemcpyDeviceToHost));
       for (const Cell& cell : cells) {
@@ -331,9 +338,10 @@ struct Runner {
         ++counts[outcome];
       }
     }
-    std::printf("%s %s", name, S == Scope::block ? "block" : "device");
-    for (const auto& [outcome, count] : counts) std::printf(" %s:%ld", outcome.c_str(), count);
-    std::printf("\n");
+    FILE* out = file != nullptr ? std::fopen(file, "a") : stdout;
+    std::fputs(title.c_str(), out);
+    for (const auto& [outcome, count] : counts) std::fprintf(out, " %s:%ld", outcome.c_str(), count);
+    std::fputc('\n', out);
   }
 
   template <Scope S>
@@ -378,7 +386,7 @@ struct Runner {
 }  // namespace
 
 int main(int argc, char** argv) {
-  Runner runner{argc > 1 ? static_cast<unsigned>(std::stoi(argv[1])) : 1,
+  Runner runner = argc == 4 ? Runner{1, std::vector<Cell>(1), argv[2], argv[3]} : Runner{argc > 1 ? static_cast<unsigned>(std::stoi(argv[1])) : 1,
                 std::vector<Cell>(argc > 2 ? std::stoi(argv[2]) : 64)};
   check(cudaMalloc(&runner.on_device, runner.cells.size() * sizeof(Cell)));
   runner.run_all<Scope::block>();

@@ -22,8 +22,8 @@ struct Output {
   std::string text;
 };
 
-Output simulate(std::vector<std::string> arguments) {
-  arguments.insert(arguments.begin(), {SIMTCHECK, "run"});
+Output simulate(std::vector<std::string> arguments, const char* command = "run") {
+  arguments.insert(arguments.begin(), {SIMTCHECK, command});
   // NOLINTNEXTLINE(bugprone-command-processor): every word is quoted.
   FILE* pipe = popen((simtcheck::sim::shell_line(arguments) + " 2>&1").c_str(), "r");
   std::string text;
@@ -99,6 +99,30 @@ void read_outcomes(std::istream& in, std::map<std::string, Outcomes>& outcomes) 
   }
 }
 
+Outcomes allowed(const Litmus& test, bool block) {
+  const std::vector<std::string> candidates = words(test.candidates);
+  Outcomes expected(candidates.begin(), candidates.end());
+  const std::string& forbidden = block ? test.forbidden_at_block_scope : test.forbidden_at_device_scope;
+  for (const std::string& outcome : words(forbidden + " " + test.blind_spot)) expected.erase(outcome);
+  return expected;
+}
+
+TEST(Litmus, AProofTriesEveryAllowedOutcomeAndNoOther) {
+  const std::string file = testing::TempDir() + "litmus-" + std::to_string(getpid());
+  for (const Litmus& test : kLitmusTests) {
+    for (const bool block : {true, false}) {
+      const std::string name = test.name + (block ? " block" : " device");
+      const Output output = simulate({"--strict", "--", LITMUS, "once", name, file}, "prove");
+      std::map<std::string, Outcomes> tried;
+      std::ifstream lines(file);
+      read_outcomes(lines, tried);
+      std::remove(file.c_str());
+      EXPECT_EQ(output.status, 0) << output.text;
+      EXPECT_EQ(tried[name], allowed(test, block)) << name;
+    }
+  }
+}
+
 TEST(Litmus, ShowsEveryAllowedOutcomeAndNoOther) {
   std::map<std::string, Outcomes> simulated;
   for (int seed = 1; seed <= 30; ++seed) {
@@ -116,11 +140,7 @@ TEST(Litmus, ShowsEveryAllowedOutcomeAndNoOther) {
   for (const Litmus& test : kLitmusTests) {
     for (const bool block : {true, false}) {
       const std::string name = test.name + (block ? " block" : " device");
-      const std::vector<std::string> candidates = words(test.candidates);
-      Outcomes expected(candidates.begin(), candidates.end());
-      const std::string& forbidden = block ? test.forbidden_at_block_scope : test.forbidden_at_device_scope;
-      for (const std::string& outcome : words(forbidden + " " + test.blind_spot)) expected.erase(outcome);
-      EXPECT_EQ(simulated[name], expected) << name;
+      EXPECT_EQ(simulated[name], allowed(test, block)) << name;
       for (const std::string& outcome : on_hardware[name]) {
         EXPECT_TRUE(simulated[name].contains(outcome)) << name << " gives " << outcome << " on hardware";
       }

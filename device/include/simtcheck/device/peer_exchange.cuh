@@ -1,6 +1,7 @@
 // Messages between peers, each of which is one block with an arena of a symmetric heap.
 #pragma once
 
+#include "simtcheck/device/detail/launch.cuh"
 #include "simtcheck/device/detail/occupancy.cuh"
 #include "simtcheck/device/symmetric_heap.h"
 
@@ -84,7 +85,7 @@ void ring_exchange(const SymmetricHeap& heap, uint64_t data, Mailbox mailbox, ui
                     resident);
 
   void* parameters[] = {&arenas, &data, &count, &mailbox, &round};
-  check_cuda(cudaLaunchCooperativeKernel(kernel, arenas.peers, Threads, parameters, 0, stream),
+  detail::check_launch(cudaLaunchCooperativeKernel(kernel, arenas.peers, Threads, parameters, 0, stream),
              "ring_exchange: launch");
 }
 

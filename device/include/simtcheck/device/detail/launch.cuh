@@ -56,7 +56,7 @@ void launch_early(const char* name, void (*kernel)(Parameters...), LaunchShape s
                                   .stream = stream,
                                   .attrs = &early,
                                   .numAttrs = compiled.ptxVersion >= 90 ? 1U : 0U};
-  check_cuda(cudaLaunchKernelEx(&config, kernel, arguments...), name);
+  check_launch(cudaLaunchKernelEx(&config, kernel, arguments...), name);
 }
 
 }  // namespace simtcheck::device::detail

@@ -1,0 +1,5 @@
+add_executable(search_test search_test.cpp small_program.cpp naive_enumerator.cpp interpreter.cu)
+target_link_libraries(search_test PRIVATE simtcheck_runner GTest::gtest_main CUDA::cudart)
+set_target_properties(search_test PROPERTIES CUDA_ARCHITECTURES 90-virtual)
+set_source_files_properties(naive_enumerator.cpp PROPERTIES COMPILE_OPTIONS -O2)
+simtcheck_add_test(search/agrees-with-a-naive-enumerator TARGET search_test SCHEDULES 1 OPTIONS --allow-no-launches)
