@@ -23,6 +23,9 @@ class Console {
     }
   }
 
+  // The same on a terminal only, where the program's own output may overwrite it.
+  void hint(const std::string& status) const { std::cerr << (terminal_ ? kEraseLine + status + '\r' : ""); }
+
   void clear() const { std::cerr << (terminal_ ? kEraseLine : ""); }
 
  private:

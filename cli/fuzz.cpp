@@ -119,7 +119,7 @@ int run_fuzz(const CLI::App& command, const FuzzRequest& request) {
   if (is_shard) others[plan.out / fuzz::kShardReport] = fuzz::report_json(results.report);
   if (plan.options.coverage) {
     others[request.coverage_file] = results.coverage.lcov();
-    std::cout << fmt::format("{}; {} cases reached new code and were varied\n\n", results.coverage.summary(),
+    std::cout << fmt::format("{}\n{} cases reached new code and were varied\n\n", results.coverage.summary(),
                              results.kept);
   }
   return deliver(results.report, request.files, others);

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <iostream>
 #include <map>
+#include <optional>
 
 #include "cli/command.h"
 #include "runner/files.h"
@@ -38,6 +39,48 @@ int with_output_checked(int status) {
   return status != 0 ? status : kUsageError;
 }
 
+// Counts a letter that is added, dropped or changed, or two that have swapped places.
+size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::vector<size_t>> cost(a.size() + 1, std::vector<size_t>(b.size() + 1));
+  for (size_t i = 0; i <= a.size(); ++i) {
+    for (size_t j = 0; j <= b.size(); ++j) {
+      cost[i][j] = i + j;
+      if (i == 0 || j == 0) continue;
+      cost[i][j] =
+          std::min({cost[i - 1][j] + 1, cost[i][j - 1] + 1, cost[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+        cost[i][j] = std::min(cost[i][j], cost[i - 2][j - 2] + 1);
+    }
+  }
+  return cost.back().back();
+}
+
+std::string suggestion(const std::string& word, const std::vector<std::string>& known) {
+  const auto distance = [&](const std::string& name) { return name.starts_with(word) ? 0 : edit_distance(word, name); };
+  const auto nearest = std::ranges::min_element(known, {}, distance);
+  return nearest != known.end() && distance(*nearest) <= 1 + word.size() / 4 ? ". Did you mean " + *nearest + '?' : "";
+}
+
+// CLI11 names every word that it has left over, in the reverse order. Only the first is at fault.
+std::optional<std::string> unknown_word(const CLI::App& app) {
+  const bool has_command = !app.get_subcommands().empty() && app.remaining().empty();
+  const CLI::App& command = has_command ? *app.get_subcommands().front() : app;
+  const std::vector<std::string> left = command.remaining();
+  if (left.empty() || left[0] == "--") return std::nullopt;
+  const bool is_option = left[0].starts_with('-');
+  if (!is_option && has_command) return std::nullopt;
+  const std::string word = left[0].substr(0, left[0].find('='));
+  std::vector<std::string> known;
+  if (is_option) {
+    for (const CLI::Option* option : command.get_options()) known.push_back(option->get_name());
+  } else {
+    for (const Command* other : Command::all()) known.emplace_back(other->name);
+  }
+  return fmt::format("{} has no {} {}{}\nRun with --help for more information.\n",
+                     has_command ? "simtcheck " + command.get_name() : "simtcheck", is_option ? "option" : "command",
+                     word, suggestion(word, known));
+}
+
 int dispatch(int argc, char** argv) {
   arguments().assign(argv, argv + argc);
   CLI::App app("Tests CUDA code on a deterministic simulator, with no GPU.", "simtcheck");
@@ -54,7 +97,11 @@ int dispatch(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    if (app.exit(error) == 0) return 0;
+    if (const auto message = error.get_exit_code() != 0 ? unknown_word(app) : std::nullopt) {
+      std::cerr << *message;
+    } else if (app.exit(error) == 0) {
+      return 0;
+    }
     forget_old_reports(app);
     return kUsageError;
   } catch (const std::exception&) {

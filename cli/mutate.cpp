@@ -7,7 +7,6 @@
 #include <atomic>
 #include <boost/random/seed_seq.hpp>
 #include <iostream>
-#include <thread>
 
 #include "cli/mutate_report.h"
 #include "cli/mutate_subject.h"
@@ -25,7 +24,7 @@ struct Request {
   SuitePart suite;
   sim::Options options;
   uint64_t schedules = 5;
-  uint64_t jobs = std::max(1U, std::thread::hardware_concurrency());
+  uint64_t jobs = runner::usable_cores();
   uint64_t sample = 0;
   uint64_t min_killed = 100;
   std::vector<std::string> files;

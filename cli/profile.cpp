@@ -5,6 +5,10 @@
 #include <iostream>
 
 #include "cli/simulator_options.h"
+#include "cli/suite_options.h"
+#include "fuzz/campaign/campaign.h"
+#include "fuzz/campaign/case_file.h"
+#include "fuzz/campaign/dispatcher.h"
 #include "runner/files.h"
 #include "runner/json_file.h"
 #include "runner/launch.h"
@@ -23,7 +27,38 @@ struct Request {
   std::string kernels = "*";
   uint64_t top = 25;
   std::string json_file;
+  SuiteChoice suite;
+  std::string case_file;
+  std::vector<std::string> globs;
+  uint64_t cases = 10;
 };
+
+// The sum over a saved case, or over the first cases of each property. A failure gives the status 1.
+runner::LaunchResult run_cases(const Request& request) {
+  fuzz::Worker worker(request.suite.resolve());
+  runner::LaunchResult sum;
+  const auto run = [&](fuzz::Trial trial) {
+    trial.options.checks = false;
+    trial.options.profile = true;
+    fuzz::Verdict verdict = worker.run(trial);
+    sum.outcome.launches += verdict.outcome.launches;
+    std::ranges::move(verdict.outcome.profile, std::back_inserter(sum.outcome.profile));
+    if (!verdict.failures.empty() && std::exchange(sum.exit_status, 1) == 0)
+      std::cerr << fmt::format("{} fails: {}", trial.property, verdict.failures[0].message);
+  };
+  if (!request.case_file.empty()) {
+    fuzz::Trial trial = fuzz::read_case_file(request.case_file).trial(fuzz::Mode::exact);
+    fuzz::matching(worker.properties(), {trial.property});
+    trial.options.schedule = request.launch.options.schedule;
+    run(trial);
+    return sum;
+  }
+  for (const fuzz::PropertyInfo& property : fuzz::matching(worker.properties(), request.globs)) {
+    for (uint64_t index = 0; index <= (request.cases - 1) / property.cost; ++index)
+      run(fuzz::fresh_trial(request.launch.options.schedule.seed, property.name, index, fuzz::default_case_options()));
+  }
+  return sum;
+}
 
 Profile by_source_line(const std::vector<ProfiledLine>& rows, const std::string& kernels) {
   std::map<std::tuple<std::string, std::string, uint32_t>, ProfiledLine> lines;
@@ -63,7 +98,7 @@ std::string table(const std::string& kernel, const std::vector<ProfiledLine>& li
   shown.resize(std::min(top, shown.size()));
   std::ranges::sort(shown);
 
-  std::string text = fmt::format("\n{}\n", sim::short_name(kernel));
+  std::string text = fmt::format("\n{}\n", sim::kernel_name(kernel));
   text += "          warp   idle     shared       bank     global sectors/\n";
   text += "  instructions  lanes   requests  conflicts   requests  request\n";
   for (const ProfiledLine* line : shown) text += table_row(line->counts, sim::excerpt(line->source));
@@ -95,7 +130,8 @@ std::string to_json(const Profile& profile, const Request& request, const runner
 
 int profile(const Request& request) {
   if (!request.json_file.empty()) runner::write_file(request.json_file, "");
-  const runner::LaunchResult result = runner::launch(request.launch);
+  const runner::LaunchResult result =
+      request.launch.command.empty() ? run_cases(request) : runner::launch(request.launch);
   const Profile profile = by_source_line(result.outcome.profile, request.kernels);
   for (const auto& [kernel, lines] : profile) std::cout << table(kernel, lines, request.top);
   if (!request.json_file.empty()) runner::write_file(request.json_file, to_json(profile, request, result));
@@ -114,12 +150,29 @@ int profile(const Request& request) {
 
 Command::Action declare(CLI::App& command) {
   const auto request = std::make_shared<Request>();
-  add_program(command, request->launch.command)->required();
+  CLI::Option* program = add_program(command, request->launch.command);
+  command.add_option("--suite", request->suite.path, "Profile a suite of properties, and no program")
+      ->type_name("FILE")
+      ->excludes(program);
+  command.add_option("--properties", request->globs, "Only those that match")
+      ->type_name("GLOB")
+      ->allow_extra_args(false)
+      ->excludes(program);
+  add_number(command, "--cases", request->cases, "Cases of each property", 1)->excludes(program);
+  command.add_option("--case", request->case_file, "Profile one saved case")
+      ->type_name("FILE")
+      ->excludes(program)
+      ->excludes("--properties", "--cases");
   add_number(command, "--seed", request->launch.options.schedule.seed, "Decides the schedule");
   command.add_option("--kernels", request->kernels, "Show only the kernels whose name matches")->type_name("GLOB");
   add_number(command, "--top", request->top, "Show this many of each kernel's costliest lines");
   command.add_option("--json", request->json_file, "Write the counts of every line as JSON")->type_name("FILE");
-  return [request] { return profile(*request); };
+  return [request] {
+    if (request->launch.command.empty() && request->suite.path.empty() && request->case_file.empty() &&
+        request->globs.empty())
+      throw std::invalid_argument("name a program after --, or give --suite, --properties or --case");
+    return profile(*request);
+  };
 }
 
 const Command kProfile("profile", "Count instructions, idle lanes, bank conflicts and sectors by source line", declare);

@@ -50,19 +50,22 @@ void ProgramReport::declare(CLI::App& command) {
 void ProgramReport::begin(runner::Launch& launch) {
   for (const std::string& path : {json_file_, sarif_file_, trace_file, coverage_file}) write_report(path, "");
   launch.on_finding = [this](const sim::Finding& finding) {
-    std::cerr << '\n' + *shown_.insert(sim::to_text(finding)).first;
+    if (finding.told_to_test || (!finding.cause.empty() && !causes_.insert(finding.cause).second)) return;
+    if (const auto [text, is_new] = shown_.insert(sim::to_text(finding)); is_new)
+      console.say('\n' + text->substr(0, text->size() - 1));
   };
 }
 
 int ProgramReport::finish(const CLI::App& command, const runner::Launch& launch, runner::RunReport& report) {
   const bool has_failed = !report.outcome.findings.empty() || report.exit_status != 0;
   const bool shrunk = shrinks && has_failed && !report.outcome.refusal && runner::shrink(launch.command, report);
+  if (!shrinks && explains) runner::explain_wrong_result(launch.command, report);
   const sim::Schedule& schedule = report.options.schedule;
   const bool saves = (shrunk || report.proof) && !schedule.forced.empty();
   report.replay = replay_line(command, launch, schedule, saves ? save_file_ : load_file);
   std::cerr << runner::to_text(report, shown_);
   write_report(json_file_, runner::to_json(report));
-  write_report(sarif_file_, runner::to_sarif(report, SIMTCHECK_VERSION));
+  write_report(sarif_file_, runner::to_sarif(report, SIMTCHECK_VERSION, launch.command.front()));
   write_report(trace_file, runner::perfetto_trace(report.outcome));
   write_report(coverage_file, report.coverage.lcov());
   if (saves) write_report(save_file_, runner::schedule_file_text(schedule));

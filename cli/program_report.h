@@ -5,6 +5,7 @@
 #include <string>
 
 #include "cli/command.h"
+#include "cli/console.h"
 #include "runner/explore.h"
 
 namespace simtcheck::cli {
@@ -17,7 +18,9 @@ class ProgramReport {
   // Shrinks a failing schedule if asked to, tells all, and returns the exit status.
   int finish(const CLI::App& command, const runner::Launch& launch, runner::RunReport& report);
 
+  Console console;
   bool shrinks = false;
+  bool explains = true;
   std::string trace_file;
   std::string coverage_file;
   std::string load_file;
@@ -27,6 +30,7 @@ class ProgramReport {
   std::string sarif_file_;
   std::string save_file_ = "simtcheck-schedule.json";
   std::set<std::string> shown_;
+  std::set<std::string> causes_;
 };
 
 }  // namespace simtcheck::cli

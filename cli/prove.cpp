@@ -5,7 +5,6 @@
 
 #include <CLI/CLI.hpp>
 
-#include "cli/console.h"
 #include "cli/program_report.h"
 #include "cli/simulator_options.h"
 #include "runner/files.h"
@@ -36,7 +35,7 @@ int prove(const CLI::App& command, Request& request) {
   runner::Launch& launch = request.exploration.launch;
   request.report.shrinks = true;
   request.report.begin(launch);
-  Console console;
+  Console& console = request.report.console;
   request.limits.jobs = request.jobs;
   request.limits.on_progress = [&](const runner::Proof& proof, double seconds) {
     console.progress(runner::progress_text(proof, seconds));

@@ -73,8 +73,10 @@ CLI::Option* add_program(CLI::App& command, std::vector<std::string>& words) {
 void add_simulator_options(CLI::App& command, sim::Options& options) {
   add_number(command, "--seed", options.schedule.seed, "Decides the schedule, and the garbage in fresh memory");
   const auto set_checks = [&options](const std::string& text) { options.checks = text == "all"; };
-  const auto add_rules = [&options](const std::string& path) {
-    for (std::string& rule : runner::read_suppressions(path)) options.suppressions.push_back(std::move(rule));
+  const auto add_rules = [&options](const std::vector<std::string>& paths) {
+    for (const std::string& path : paths)
+      std::ranges::move(runner::read_suppressions(path), std::back_inserter(options.suppressions));
+    return true;
   };
   sim::DeviceShape& device = options.device;
   for (CLI::Option* option : {
@@ -85,10 +87,13 @@ void add_simulator_options(CLI::App& command, sim::Options& options) {
            command.add_flag("--leak-check", options.leak_check, "Report device memory that is never freed"),
            command.add_option("--kernels", options.kernels, "Check only the kernels whose name matches")
                ->type_name("GLOB"),
-           command.add_option("--suppressions", "Hide the findings that its rules match; may be repeated")
+           command
+               .add_option("--suppressions", CLI::callback_t(add_rules),
+                           "Hide the findings that its rules match; may be repeated")
                ->type_name("FILE")
-               ->take_all()
-               ->each(add_rules),
+               ->take_all(),
+           add_number(command, "--error-limit", options.error_limit, "Only count the findings after this many", 1),
+           command.add_flag("--zero-memory", options.zero_memory, "Fill fresh memory with zeros, and not with garbage"),
            add_choice(command, "--policy", options.schedule.policy, "How warps take turns; by default the seed picks"),
            add_bounded(command, "--schedule-version", options.schedule.version, "1 repeats a seed of release 0.1.0", 1U,
                        sim::kScheduleVersion),
@@ -108,6 +113,22 @@ void add_simulator_options(CLI::App& command, sim::Options& options) {
        }) {
     option->group(kGroup);
   }
+}
+
+void apply_simulator_options(CLI::App& command) {
+  for (CLI::Option* option : command.get_options())
+    if ((option->get_group() == kGroup || option->get_name() == "--seed") && option->count() != 0)
+      option->run_callback();
+}
+
+void add_watch(CLI::App& command, std::vector<std::string>& patterns) {
+  const auto take = [&patterns](const std::vector<std::string>& given) {
+    patterns = given;
+    return true;
+  };
+  command.add_option("--watch", CLI::callback_t(take), "List the accesses to a variable, or to what a line allocates")
+      ->type_name("NAME|FILE:LINE[+BYTE]")
+      ->take_all();
 }
 
 std::vector<std::string> given_simulator_options(const CLI::App& command, const std::string& left_out) {

@@ -26,6 +26,11 @@ CLI::Option* add_program(CLI::App& command, std::vector<std::string>& words);
 // --seed, --policy, --checks, --kernels, --suppressions, the device's shape and the limits.
 void add_simulator_options(CLI::App& command, sim::Options& options);
 
+// Lets those that were given take effect again, after the options that they fill in were replaced.
+void apply_simulator_options(CLI::App& command);
+
+void add_watch(CLI::App& command, std::vector<std::string>& patterns);
+
 // Those of them that were given, other than --seed and `left_out`, as words for another command line.
 std::vector<std::string> given_simulator_options(const CLI::App& command, const std::string& left_out = {});
 

@@ -4,8 +4,8 @@ include(CMakePackageConfigHelpers)
 # The command looks for the simulator in ../lib/simtcheck, so these folders are not left to GNUInstallDirs.
 set(package_dir lib/cmake/simtcheck)
 set_target_properties(simtcheck_pool PROPERTIES EXPORT_NAME pool)
-install(TARGETS simtcheck simtcheck_harness simtcheck_model simtcheck_device simtcheck_pool EXPORT simtcheck
-        RUNTIME DESTINATION bin ARCHIVE DESTINATION lib INCLUDES DESTINATION include)
+install(TARGETS simtcheck simtcheck_harness simtcheck_model simtcheck_device simtcheck_pool simtcheck_gtest
+        simtcheck_catch2 EXPORT simtcheck RUNTIME DESTINATION bin ARCHIVE DESTINATION lib INCLUDES DESTINATION include)
 install(TARGETS simtcheck_sim simtcheck_cudart12 simtcheck_cudart13 simtcheck_driver LIBRARY DESTINATION lib/simtcheck)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/simtcheck/python DESTINATION lib/simtcheck PATTERN __pycache__ EXCLUDE)
 if(TARGET simtcheck-properties)

@@ -5,7 +5,11 @@
 #include <algorithm>
 #include <array>
 
+#include "runner/files.h"
+#include "runner/statements.h"
+#include "sim/base/names.h"
 #include "sim/ptx/syntax.h"
+#include "sim/text/text.h"
 
 namespace simtcheck::runner {
 namespace {
@@ -59,11 +63,11 @@ void add_kernel(Files& files, const std::map<uint32_t, sim::CoveredBlock>& block
   }
 }
 
-template <class Kernels>
-Files by_file(const Kernels& kernels) {
-  Files files;
-  for (const auto& [name, blocks] : kernels) add_kernel(files, blocks);
-  return files;
+std::string list(std::string_view title, const std::vector<std::string>& items) {
+  constexpr size_t kMostListed = 20;
+  std::string text = items.empty() ? "" : fmt::format("\n  {}:", title);
+  for (size_t i = 0; i < std::min(items.size(), kMostListed); ++i) text += "\n    " + items[i];
+  return items.size() > kMostListed ? text + fmt::format("\n    and {} more", items.size() - kMostListed) : text;
 }
 
 void count(const std::map<uint32_t, Line>& file, Tally& lines, Tally& branches) {
@@ -81,16 +85,46 @@ std::string branch_records(uint32_t number, const Line& line) {
   for (size_t i = 0; i < line.branches.size(); ++i) {
     const auto& ways = line.branches[i];
     for (size_t way = 0; way < ways.size(); ++way)
-      text +=
-          fmt::format("BRDA:{},{},{},{}\n", number, i, way, ways[0] + ways[1] == 0 ? "-" : std::to_string(ways[way]));
+      text += fmt::format("BRDA:{},{},{},{}\n", number, i, way, line.entries == 0 ? "-" : std::to_string(ways[way]));
   }
   return text;
 }
 
 }  // namespace
 
-void Coverage::add(const std::vector<sim::CoveredBlock>& blocks) {
-  for (const sim::CoveredBlock& block : blocks) {
+struct Coverage::Sum {
+  Files files;
+  std::vector<std::string> without_code;
+  std::vector<std::string> never_launched;
+};
+
+Coverage::Sum Coverage::sum() const {
+  Sum sum;
+  for (const auto& [name, blocks] : kernels_) add_kernel(sum.files, blocks);
+  std::map<std::string, std::set<uint32_t>> compiled;
+  for (const auto& [name, function] : functions_) {
+    if (function.is_kernel && !kernels_.contains(name)) continue;
+    for (const sim::SourceLine& at : function.lines) compiled[at.file].insert(at.line);
+  }
+  for (const auto& [file, lines] : compiled) {
+    if (!sum.files.contains(file) || file.ends_with(".py") || !std::filesystem::is_regular_file(file)) continue;
+    for (const uint32_t line : statements_without_code(read_file(file), lines)) {
+      sum.files[file].try_emplace(line);
+      sum.without_code.push_back(sim::excerpt({file, line}));
+    }
+  }
+  for (const auto& [name, function] : functions_) {
+    if (!function.is_kernel || kernels_.contains(name)) continue;
+    sum.never_launched.push_back(sim::kernel_name(name));
+    for (const sim::SourceLine& at : function.lines)
+      if (!compiled[at.file].contains(at.line)) sum.files[at.file].try_emplace(at.line);
+  }
+  return sum;
+}
+
+void Coverage::add(const sim::Outcome& outcome) {
+  for (const sim::CompiledFunction& function : outcome.functions) functions_.try_emplace(function.name, function);
+  for (const sim::CoveredBlock& block : outcome.coverage) {
     const auto [entry, added] = kernels_[block.kernel].try_emplace(block.index, block);
     if (added) continue;
     sim::CoveredBlock& sum = entry->second;
@@ -104,7 +138,7 @@ void Coverage::add(const std::vector<sim::CoveredBlock>& blocks) {
 
 std::string Coverage::lcov() const {
   std::string text;
-  for (const auto& [name, file] : by_file(kernels_)) {
+  for (const auto& [name, file] : sum().files) {
     Tally lines;
     Tally branches;
     count(file, lines, branches);
@@ -120,9 +154,12 @@ std::string Coverage::lcov() const {
 std::string Coverage::summary() const {
   Tally lines;
   Tally branches;
-  for (const auto& [name, file] : by_file(kernels_)) count(file, lines, branches);
+  const Sum all = sum();
+  for (const auto& [name, file] : all.files) count(file, lines, branches);
   if (lines.found == 0) return "coverage: no kernel with line information ran; build with -lineinfo";
-  return fmt::format("coverage: {} and {} in the kernels that ran", lines.text("lines"), branches.text("branches"));
+  return fmt::format("coverage: {} and {}", lines.text("lines"), branches.text("branches")) +
+         list("the compiler left no code for these statements", all.without_code) +
+         list("these kernels were never launched", all.never_launched);
 }
 
 }  // namespace simtcheck::runner

@@ -1,11 +1,11 @@
 #include "runner/explore.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "runner/interrupt.h"
+#include "runner/schedule_queue.h"
 #include "runner/schedule_shrink.h"
 #include "runner/stopwatch.h"
 #include "runner/story.h"
@@ -17,14 +17,6 @@ namespace {
 constexpr uint64_t kMostRuns = 2000;
 constexpr double kMostSeconds = 120;
 
-LaunchResult launch_or_refuse(const Launch& request) {
-  try {
-    return launch(request);
-  } catch (const std::runtime_error& error) {
-    return {.exit_status = kRefusedStatus, .outcome = {.refusal = sim::Refusal{error.what()}}};
-  }
-}
-
 void add_schedule(RunReport& report, const sim::Options& options, LaunchResult result) {
   sim::Outcome& outcome = result.outcome;
   for (size_t i = 0; i < std::min(outcome.suppressed.size(), report.outcome.suppressed.size()); ++i)
@@ -33,7 +25,7 @@ void add_schedule(RunReport& report, const sim::Options& options, LaunchResult r
   std::set<std::string> seen;
   outcome.notes.insert(outcome.notes.begin(), report.outcome.notes.begin(), report.outcome.notes.end());
   std::erase_if(outcome.notes, [&](const sim::Finding& note) { return !seen.insert(sim::identity(note)).second; });
-  report.coverage.add(outcome.coverage);
+  report.coverage.add(outcome);
   report.one_schedule_decides = outcome.one_schedule_decides && (report.schedules == 0 || report.one_schedule_decides);
   ++report.schedules;
   report.all_launches += outcome.launches;
@@ -60,6 +52,13 @@ std::string what_was_not_tried(const Exploration& request, const sim::Outcome& o
   return {};
 }
 
+void set_findings_aside(RunReport& report) {
+  for (sim::Finding& finding : std::exchange(report.outcome.findings, {})) {
+    if (std::ranges::count(report.baseline, sim::identity(finding), sim::identity) == 0)
+      report.baseline.push_back(std::move(finding));
+  }
+}
+
 bool fails_alike(const RunReport& first, const LaunchResult& again) {
   const auto& findings = again.outcome.findings;
   if (again.timed_out || again.outcome.refusal || interruption() != 0) return false;
@@ -67,16 +66,27 @@ bool fails_alike(const RunReport& first, const LaunchResult& again) {
   return std::ranges::count(findings, sim::identity(first.outcome.findings.front()), sim::identity) != 0;
 }
 
+// `last` is left with the result of the latest rerun.
+Rerun rerun_of(const std::vector<std::string>& command, const RunReport& report, LaunchResult& last) {
+  const double timeout_seconds = 10 * report.seconds / static_cast<double>(report.schedules) + 5;
+  return [&, timeout_seconds](const sim::Options& options) -> std::optional<sim::Outcome> {
+    if (interruption() != 0) return std::nullopt;
+    last = launch({command, options, true, timeout_seconds});
+    return fails_alike(report, last) ? std::optional(last.outcome) : std::nullopt;
+  };
+}
+
 }  // namespace
 
 RunReport explore(const Exploration& request) {
   const Stopwatch time;
   RunReport report{.first_seed = request.launch.options.schedule.seed};
-  const off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
-  for (Launch next = request.launch; report.schedules < request.schedules && status_of(report) == 0;
-       ++next.options.schedule.seed) {
-    if (input_start >= 0) lseek(STDIN_FILENO, input_start, SEEK_SET);  // Every schedule reads the same input file.
-    add_schedule(report, next.options, launch_or_refuse(next));
+  const InterruptGuard guard;
+  ScheduleQueue queue(request.launch, request.schedules, request.jobs);
+  for (sim::Options next = request.launch.options; report.schedules < request.schedules && status_of(report) == 0;
+       ++next.schedule.seed) {
+    add_schedule(report, next, queue.next());
+    if (request.makes_baseline) set_findings_aside(report);
     if (const std::string doubt = what_was_not_tried(request, report.outcome); !doubt.empty() && status_of(report) == 0)
       report.outcome.refusal = {doubt};
   }
@@ -85,13 +95,8 @@ RunReport explore(const Exploration& request) {
 }
 
 bool shrink(const std::vector<std::string>& command, RunReport& report) {
-  const double timeout_seconds = 10 * report.seconds / static_cast<double>(report.schedules) + 5;
   LaunchResult last;
-  const Rerun rerun = [&](const sim::Options& options) -> std::optional<sim::Outcome> {
-    if (interruption() != 0) return std::nullopt;
-    last = launch({command, options, true, timeout_seconds});
-    return fails_alike(report, last) ? std::optional(last.outcome) : std::nullopt;
-  };
+  const Rerun rerun = rerun_of(command, report, last);
   Budget budget(kMostRuns, kMostSeconds);
   const auto shrunk = shrink_schedule(report.options, rerun, budget);
   sim::Options options = report.options;
@@ -106,6 +111,23 @@ bool shrink(const std::vector<std::string>& command, RunReport& report) {
   report.outcome.choices = last.outcome.choices;
   report.outcome.policy = last.outcome.policy;
   return true;
+}
+
+void explain_wrong_result(const std::vector<std::string>& command, RunReport& report) {
+  constexpr double kSecondsUnasked = 20;
+  const sim::Outcome& outcome = report.outcome;
+  if (report.exit_status == 0 || !outcome.findings.empty() || outcome.refusal || outcome.launches == 0 ||
+      outcome.one_schedule_decides || takes_choices(outcome.policy) || report.python.tested_schedules != 0 ||
+      !outcome.choices_complete || interruption() != 0)
+    return;
+  if (report.seconds / static_cast<double>(report.schedules) > kSecondsUnasked / 4) {
+    report.steps = "schedule: add --shrink to find out whether the order of threads makes it fail\n";
+    return;
+  }
+  LaunchResult last;
+  Budget budget(kMostRuns, kSecondsUnasked);
+  const auto shrunk = shrink_schedule(report.options, rerun_of(command, report, last), budget);
+  if (shrunk && (!shrunk->steps.empty() || last.outcome.launches != 0)) report.steps = tell_steps(shrunk->steps);
 }
 
 int status_of(const RunReport& report) {

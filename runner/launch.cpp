@@ -90,7 +90,7 @@ class Attempt {
     Invocation invocation = (request_.silent ? silent_invocation : on_simulator)(request_, folder_.path());
     invocation.redirections.push_back(lifeline_.to_inherit());
     // A program that may be killed leads its own process group. Any other stays in ours, and keeps the terminal.
-    invocation.own_group &= request_.timeout_seconds > 0;
+    invocation.own_group &= request_.timeout_seconds > 0 || request_.cancelled != nullptr;
     return invocation;
   }
 
@@ -108,6 +108,8 @@ class Attempt {
       read_journal();
       if (interruption() != 0 && !std::exchange(forwarded, true)) process.send(interruption());
       result_.timed_out = request_.timeout_seconds > 0 && time.seconds() > request_.timeout_seconds;
+      result_.timed_out |= request_.cancelled != nullptr && *request_.cancelled;
+      if (request_.on_progress) request_.on_progress(result_.outcome.launches, journal_.tally().instructions);
       if (result_.timed_out) process.send(SIGKILL);
     }
   }
@@ -134,9 +136,10 @@ class Attempt {
 
 Invocation silent_invocation(const Launch& request, const std::string& folder) {
   Invocation invocation = on_simulator(request, folder);
-  invocation.redirections = {{STDIN_FILENO, input_is_file() ? fmt::format("/proc/{}/fd/0", getpid()) : "/dev/null"},
-                             {STDOUT_FILENO, "/dev/null"},
-                             {STDERR_FILENO, "/dev/null"}};
+  invocation.redirections = {
+      {STDIN_FILENO, input_is_file() ? fmt::format("/proc/{}/fd/0", getpid()) : "/dev/null"},
+      {STDOUT_FILENO, request.output_file.empty() ? "/dev/null" : request.output_file},
+      {STDERR_FILENO, request.output_file.empty() ? "/dev/null" : request.output_file + ".errors"}};
   invocation.own_group = true;
   return invocation;
 }

@@ -1,6 +1,7 @@
 // Puts programs on the simulator.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <string>
 #include <vector>
@@ -16,6 +17,9 @@ struct Launch {
   bool silent = false;         // Its output is dropped, and it has no input unless ours is a file.
   double timeout_seconds = 0;  // Then the program and its children are killed. 0 waits for ever.
   std::function<void(const sim::Finding&)> on_finding;  // Hears of each while the program runs.
+  std::function<void(uint64_t launches, uint64_t instructions)> on_progress;
+  std::string output_file;  // A silent launch keeps its output here, and its errors beside it in NAME.errors.
+  const std::atomic<bool>* cancelled = nullptr;  // It is then killed, as if its time were up.
 };
 
 struct PythonCounts {

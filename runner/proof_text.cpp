@@ -25,10 +25,6 @@ std::string branching_text(const Proof& proof) {
 
 }  // namespace
 
-std::string counted(uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::vector<std::string> assumptions_of(const Proof& proof, const sim::Options& options) {
   std::vector<std::string> all = {
       "this input, which is no pipe or terminal, and host code that does the same for the same results",

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "runner/proof.h"
+#include "sim/text/text.h"
 
 namespace simtcheck::runner {
 
-std::string counted(uint64_t count, std::string_view noun);
+using sim::counted;
 
 std::string to_text(const Proof& proof, const sim::Options& options);
 std::vector<std::string> assumptions_of(const Proof& proof, const sim::Options& options);

@@ -25,7 +25,8 @@ struct RunReport {
   double seconds = 0;   // For all. No report tells it.
   int exit_status = 0;  // The program's.
   int signal = 0;
-  std::string steps;  // The story of a shrunk schedule.
+  std::vector<sim::Finding> baseline;  // Findings that were set aside, so that the schedules could go on.
+  std::string steps;                   // The story of a shrunk schedule.
   bool one_schedule_decides = false;
   std::optional<Proof> proof;
   std::string replay;  // A shell command.
@@ -37,6 +38,6 @@ bool is_decided(const RunReport& report);
 // It leaves out the findings whose text is in `shown`.
 std::string to_text(const RunReport& report, const std::set<std::string>& shown = {});
 std::string to_json(const RunReport& report);
-std::string to_sarif(const RunReport& report, const std::string& version);
+std::string to_sarif(const RunReport& report, const std::string& version, const std::string& program);
 
 }  // namespace simtcheck::runner

@@ -19,9 +19,13 @@ std::string summary(const RunReport& report, uint64_t suppressed) {
              ? fmt::format("in {} schedules (seeds {} to {})", report.schedules, report.first_seed, seed)
              : fmt::format("with seed {}", seed);
   out += ": " + (!outcome.findings.empty()           ? counted(outcome.findings.size(), "finding")
+                 : !report.baseline.empty()          ? counted(report.baseline.size(), "finding") + ", now suppressed"
                  : outcome.refusal                   ? "no verdict"
                  : report.python.tests_findings != 0 ? "findings went to the tests that made them"
                                                      : "no findings");
+  if (const size_t causes = first_of_each_cause(outcome.findings).size(); causes != outcome.findings.size())
+    out += " with " + counted(causes, "cause");
+  if (outcome.past_error_limit != 0) out += fmt::format(", and {} past --error-limit", outcome.past_error_limit);
   if (!outcome.notes.empty())
     out += fmt::format(", {} (--strict shows and counts them)", counted(outcome.notes.size(), "note"));
   if (suppressed != 0) out += fmt::format(", {} suppressed", suppressed);
@@ -38,14 +42,18 @@ std::string summary(const RunReport& report, uint64_t suppressed) {
 bool is_decided(const RunReport& report) {
   const sim::Outcome& outcome = report.outcome;
   return report.one_schedule_decides && outcome.launches != 0 && outcome.findings.empty() && !outcome.refusal &&
-         report.python.tested_schedules == 0 && report.signal == 0;
+         report.baseline.empty() && report.python.tested_schedules == 0 && report.signal == 0;
 }
 
 std::string to_text(const RunReport& report, const std::set<std::string>& shown) {
   const sim::Outcome& outcome = report.outcome;
   std::string out;
-  for (const sim::Finding& finding : outcome.findings)
-    if (const std::string text = to_text(finding); !shown.contains(text)) out += '\n' + text;
+  for (const sim::Finding* finding : first_of_each_cause(outcome.findings)) {
+    const std::string text = to_text(*finding);
+    if (!shown.contains(text) && !finding->told_to_test) out += '\n' + text;
+  }
+  if (std::ranges::none_of(outcome.findings, &sim::Finding::told_to_test)) out += same_causes(outcome.findings);
+  if (!report.options.watch.empty()) out += '\n' + watched_text(outcome);
   if (!report.steps.empty()) out += '\n' + report.steps;
   if (!out.empty() || !shown.empty()) out += '\n';
   for (const sim::Finding& note : outcome.notes)

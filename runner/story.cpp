@@ -64,7 +64,7 @@ std::string step_text(const Choice& choice) {
 class Trace {
  public:
   void add(const sim::RecordedChoice& step) {
-    const Json details{{"source", sim::excerpt(step.source)}, {"kernel", sim::short_name(step.kernel)}};
+    const Json details{{"source", sim::excerpt(step.source)}, {"kernel", sim::kernel_name(step.kernel)}};
     instant(step_text(step.choice), track(step.choice.at), step.time, details);
     if (step.choice.type != Choice::Type::switch_to) return;
     // Only the forced switches are known, so a slice begins at one and lasts until the next.
@@ -125,7 +125,7 @@ std::string tell_steps(const std::vector<sim::RecordedChoice>& steps) {
     text += fmt::format("  {}. {}", i + 1, step_text(step.choice));
     if (!step.value.empty()) text += ": " + step.value;
     if (!step.kernel.empty())
-      text += fmt::format(" (kernel {})\n       {}", sim::short_name(step.kernel), sim::excerpt(step.source));
+      text += fmt::format(" (kernel {})\n       {}", sim::kernel_name(step.kernel), sim::excerpt(step.source));
     text += '\n';
   }
   if (steps.size() > kMostTold) text += fmt::format("  and {} more\n", steps.size() - kMostTold);

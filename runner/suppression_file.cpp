@@ -2,11 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <sstream>
 #include <stdexcept>
 
 #include "runner/files.h"
+#include "sim/base/names.h"
 #include "sim/journal/suppressions.h"
+#include "sim/text/text.h"
 
 namespace simtcheck::runner {
 namespace {
@@ -48,6 +51,22 @@ std::vector<std::string> read_suppressions(const std::string& path) {
     rules.push_back(rule);
   }
   return rules;
+}
+
+void add_suppressions(const std::string& path, const std::vector<sim::Finding>& findings) {
+  const bool exists = std::filesystem::exists(path);
+  std::string text = exists ? read_file(path, kMostMebibytes) : "";
+  std::vector<std::string> rules = exists ? read_suppressions(path) : std::vector<std::string>();
+  if (!text.empty() && !text.ends_with('\n')) text += '\n';
+  for (const sim::Finding& finding : findings) {
+    const std::string rule = fmt::format("{} code {}", name_of(finding.kind), fingerprint(finding));
+    if (std::ranges::count(rules, rule) != 0) continue;
+    rules.push_back(rule);
+    std::string comment = headline(finding);
+    for (const sim::Location& location : finding.locations) comment += "\n  " + excerpt(location.source);
+    text += fmt::format("{}# {}\n{}\n", text.empty() ? "" : "\n", boost::replace_all_copy(comment, "\n", "\n# "), rule);
+  }
+  write_file(path, text, Folders::must_exist);
 }
 
 }  // namespace simtcheck::runner

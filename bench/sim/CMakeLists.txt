@@ -1,6 +1,12 @@
 add_executable(speed-kernels kernels.cu)
 add_executable(speed-library library.cu)
 target_compile_options(speed-library PRIVATE --extended-lambda)
+add_executable(speed-growth growth.cu)
+add_executable(speed-products products.cu)
+set_target_properties(speed-products PROPERTIES CUDA_ARCHITECTURES OFF)
+target_compile_options(speed-products PRIVATE --generate-code=arch=compute_90a,code=compute_90a -w -Xcompiler=-w)
+target_include_directories(speed-products PRIVATE ${PROJECT_SOURCE_DIR}/tests/hopper)
+target_link_libraries(speed-products PRIVATE simtcheck_device)
 
 find_package(OpenCL)
 if(OpenCL_FOUND)

@@ -15,6 +15,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,16 @@ ROOT = Path(__file__).resolve().parents[2]
 BIN = ROOT / "build" / "bin"
 KERNELS = ("saxpy", "reduce", "sgemm", "histogram", "stencil")
 SCALE = 16  # Oclgrind runs at scale 1, since its time is in proportion to the number of blocks.
+GROWTH = {
+    "stream-chain": 200,
+    "short-streams": 1000,
+    "wide-graph": 1000,
+    "pool": 100,
+    "fences": 102_400,
+    "live-values": 2500,
+    "ticket-lock": 400,
+    "byte-scatter": 400_000,
+}
 PEERS = ("oclgrind", "pocl-opencl-icd", "ocl-icd-opencl-dev")
 
 
@@ -107,6 +118,44 @@ def library() -> None:
         )
 
 
+def products() -> None:
+    for name in ("mma", "wgmma"):
+        run = simulate("all", "speed-products", name, 1024)
+        print(f"a 1024-cubed product by {name}, all checks: {run.kernel_seconds:.1f} s, {run.peak_bytes >> 20} MiB")
+
+
+def growth() -> None:
+    print("| Program | N | At N | At 10 N | Time | Memory |\n|---|---|---|---|---|---|")
+    for name, size in GROWTH.items():
+        small, large = (fastest(3, partial(simulate, "all", "speed-growth", name, n)) for n in (size, 10 * size))
+        cells = [f"{run.wall:.2f} s, {run.peak_bytes >> 20} MiB" for run in (small, large)]
+        cells += [f"{large.wall / small.wall:.1f}x", f"{large.peak_bytes / small.peak_bytes:.1f}x"]
+        print(f"| {name} | {size:,} | {' | '.join(cells)} |")
+    on, off = (fastest(3, partial(simulate, checks, "speed-growth", "fences", 1_024_000)) for checks in ("all", "none"))
+    print(f"fences, all checks against none: {on.kernel_seconds / off.kernel_seconds:.0f}x")
+
+
+def jobs() -> None:
+    def seconds(count: int) -> float:
+        options = ("--schedules", str(16 * cores), "--jobs", str(count))
+        return measure(BIN / "simtcheck", "run", *options, "--", BIN / "speed-kernels", "reduce", "8", one_core=False).wall
+
+    cores = len(os.sched_getaffinity(0))
+    print(f"run --schedules with --jobs {cores} against --jobs 1: {seconds(1) / seconds(cores):.2f}x")
+
+
+def racecheck() -> None:
+    """Needs a GPU."""
+    ratios = []
+    for name in KERNELS:
+        ours = fastest(3, partial(simulate, "all", "speed-kernels", name, SCALE)).kernel_seconds
+        sanitizer = ("compute-sanitizer", "--tool", "racecheck", "--log-file", "/dev/null")
+        theirs = fastest(3, partial(measure, *sanitizer, BIN / "speed-kernels", name, str(SCALE), one_core=False))
+        ratios.append(ours / theirs.kernel_seconds)
+        print(f"| {name} | {1e3 * ours:.0f} ms | {1e3 * theirs.kernel_seconds:.0f} ms | {ratios[-1]:.2f}x |")
+    print(f"all checks on one core take {statistics.geometric_mean(ratios):.2f}x racecheck's time on the GPU")
+
+
 def properties() -> None:
     names = measure(BIN / "simtcheck", "list").output.split()
     runs = [fuzz("--cases", "500", "--jobs", "1", name) for name in names]
@@ -141,21 +190,22 @@ def schedules() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (kernels, library, properties, schedules)}
+    parts = {part.__name__: part for part in (kernels, library, products, growth, jobs, properties, schedules, racecheck)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=parts, help="run one part")
+    parser.add_argument("--only", choices=parts, help="run one part; racecheck needs a GPU, and runs only if named")
     parser.add_argument("--no-build", action="store_true", help="use what is in build/")
     options = parser.parse_args()
     if not options.no_build:
         subprocess.run([ROOT / "dev", "setup", *PEERS], check=True)
         subprocess.run([ROOT / "dev", "build", "simtcheck"], check=True)
         subprocess.run(["cmake", "-DSIMTCHECK_BUILD_BENCH=ON", ROOT / "build"], check=True, stdout=sys.stderr)
-        targets = ("simtcheck-properties", "speed-kernels", "speed-library", "speed-opencl", "corpus_faulty")
+        targets = ["simtcheck-properties", "corpus_faulty"]
+        targets += [f"speed-{name}" for name in ("kernels", "library", "opencl", "products", "growth")]
         subprocess.run([ROOT / "dev", "build", *targets], check=True)
-    if shutil.which("oclgrind") is None:
+    if options.only in (None, "kernels") and shutil.which("oclgrind") is None:
         sys.exit(f"install these first: {' '.join(PEERS)}")
     for name, part in parts.items():
-        if options.only in (None, name):
+        if options.only == name or (options.only is None and part is not racecheck):
             part()
 
 

@@ -14,7 +14,8 @@ using runner::JsonField;
 constexpr uint64_t kFormat = 1;
 constexpr std::array kFields{"format",  "property", "input",  "schedule", "options",
                              "failure", "backend",  "shrunk", "comment"};
-constexpr std::array kSavedOptions{"checks", "strict", "leak_check", "kernels", "suppressions", "max_steps", "device"};
+constexpr std::array kSavedOptions{"checks",  "strict",       "leak_check", "zero_memory",
+                                   "kernels", "suppressions", "max_steps",  "device"};
 
 // Like dump(2), but what fits on a line stays on one, and so does a list of numbers.
 std::string layout(const Json& json, size_t depth) {

@@ -149,7 +149,7 @@ void Dispatcher::count(PropertyReport& report, const Verdict& verdict) {
   for (size_t i = 0; i < outcome.suppressed.size(); ++i)
     seen.suppressions[plan_.options.suppressions.at(i)] += outcome.suppressed[i];
   results_.report.scrutiny.add(seen);
-  results_.coverage.add(outcome.coverage);
+  results_.coverage.add(outcome);
   for (const sim::Mutant& mutant : outcome.mutants) results_.mutants.try_emplace(mutant.id, mutant);
   if (verdict.dropped && verdict.failures.empty()) {
     ++report.dropped;

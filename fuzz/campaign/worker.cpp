@@ -78,7 +78,7 @@ void Worker::Children::tell_options() const {
 // They get the case's checks and the first schedule, so that the file seldom changes.
 void Worker::prepare_children(const sim::Options& options) {
   const auto checks_of = [](auto& of) {
-    return std::tie(of.checks, of.strict, of.leak_check, of.kernels, of.suppressions);
+    return std::tie(of.checks, of.strict, of.leak_check, of.zero_memory, of.kernels, of.suppressions);
   };
   if (checks_of(children_->options) == checks_of(options)) return;
   checks_of(children_->options) = checks_of(options);

@@ -221,6 +221,10 @@ SIMTCHECK_PROPERTY("proof/ring", c, .exhaustive = true) {
   check_ring(peers, 130, c.integer<unsigned>("rounds", 1, 3), 0);
 }
 
+SIMTCHECK_PROPERTY("long-proof/ring", c, .exhaustive = true) {
+  check_ring(c.one_of<unsigned>("peers", {16, 32, 64}), 130, 3, 0);
+}
+
 // A machine with real GPUs uses as many of them as it has.
 void check_device_ring(unsigned wanted, size_t words, unsigned rounds, uint64_t alignment) {
   int present = 0;

@@ -134,7 +134,8 @@ SIMTCHECK_PROPERTY("reduce/lookback-any-order", c) {
 }
 
 void check_scan_of(Case& c, size_t tiles, uint32_t patience, size_t calls) {
-  c.use_device({.max_resident_blocks = c.integer<uint32_t>("resident_blocks", 1, tiles), .launch_order = LaunchOrder::shuffled});
+  c.use_device(
+      {.max_resident_blocks = c.integer<uint32_t>("resident_blocks", 1, tiles), .launch_order = LaunchOrder::shuffled});
   const auto check = [&]<class T>(T) {
     const LookbackCase<T> setup(tiles, patience);
     setup.check(setup.size(), calls == 2);
@@ -144,6 +145,7 @@ void check_scan_of(Case& c, size_t tiles, uint32_t patience, size_t calls) {
 
 SIMTCHECK_PROPERTY("proof/scan", c, .exhaustive = true) { check_scan_of(c, 3, c.integer("patience", 0, 1), 1); }
 SIMTCHECK_PROPERTY("proof/scan-twice", c, .exhaustive = true) { check_scan_of(c, 2, 0, 2); }
+SIMTCHECK_PROPERTY("long-proof/scan", c, .exhaustive = true) { check_scan_of(c, 4, 0, 1); }
 
 SIMTCHECK_PROPERTY("reduce/lookback-refusals", c) {
   const size_t n = c.size("n", 1, 5000);

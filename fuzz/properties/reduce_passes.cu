@@ -103,12 +103,14 @@ void check_calls_in_a_row(uint32_t blocks, size_t calls) {
 }
 
 void check_reducer_up_to(Case& c, uint32_t most_blocks, size_t calls) {
-  if (c.flag("two_blocks_in_any_order")) c.use_device({.max_resident_blocks = 2, .launch_order = LaunchOrder::shuffled});
+  if (c.flag("two_blocks_in_any_order"))
+    c.use_device({.max_resident_blocks = 2, .launch_order = LaunchOrder::shuffled});
   const auto blocks = c.integer<uint32_t>("blocks", 2, most_blocks);
   c.flag("wide") ? check_calls_in_a_row<uint64_t>(blocks, calls) : check_calls_in_a_row<uint32_t>(blocks, calls);
 }
 
 SIMTCHECK_PROPERTY("proof/reducer", c, .exhaustive = true) { check_reducer_up_to(c, 4, 2); }
+SIMTCHECK_PROPERTY("long-proof/reducer", c, .exhaustive = true) { check_reducer_up_to(c, 6, 2); }
 
 SIMTCHECK_PROPERTY("reduce/two-pass-refusals", c) {
   const size_t n = c.size("n", 513, 5000);

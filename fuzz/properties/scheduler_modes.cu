@@ -139,6 +139,12 @@ SIMTCHECK_PROPERTY("proof/scheduler-chained", c, .exhaustive = true) {
   check(draw_two_queues(c, SchedulerMode::chained, 2, 3), 1);
 }
 
+SIMTCHECK_PROPERTY("long-proof/scheduler", c, .exhaustive = true) {
+  const SchedulerMode mode = draw_mode(c);
+  const auto processors = c.integer<uint32_t>("processors", 2, 3);
+  check(draw_two_queues(c, mode, processors, c.integer<uint32_t>("tasks", 4, 6)), 1);
+}
+
 SIMTCHECK_PROPERTY("scheduler/many-processors", c, .cost = 50) {
   const device::SchedulerMode mode = draw_mode(c);
   check(draw_scheduler_case(c, mode, c.one_of("processors", {432, 513, 1024})), 1);

@@ -9,6 +9,7 @@
 #include <map>
 
 #include "fuzz/suite/case_state.h"
+#include "fuzz/suite/frameworks.h"
 #include "fuzz/suite/line_socket.h"
 #include "simtcheck/buffer.h"
 
@@ -64,7 +65,9 @@ void run_body(const Entry& entry, CaseState& state) {
   } catch (const fuzz::BadField&) {
     throw;
   } catch (const std::exception& error) {
-    detail::record_failure({"", 0, ""}, "exception", error.what());
+    const bool is_catch2s = std::string_view(error.what()).find("No result capture instance") != std::string::npos;
+    detail::record_failure({"", 0, ""}, "exception",
+                           is_catch2s ? "Catch2's assertions need <simtcheck/catch2.h> in a property" : error.what());
   } catch (...) {
     detail::record_failure({"", 0, ""}, "exception", "something that is not a std::exception was thrown");
   }
@@ -82,6 +85,7 @@ Json run_case(const Json& request, fuzz::SimulatorLink* simulator, const fuzz::L
   Json result;
   try {
     run_body(entry, state);
+    fuzz::hear_google_test();
     if (state.failure.is_null() && !state.dropped) state.fields.check_names();
   } catch (const fuzz::BadField& bad) {
     result["bad_field"] = bad.message;

@@ -5,6 +5,18 @@ add_library(simtcheck::pool ALIAS simtcheck_pool)
 target_include_directories(simtcheck_pool INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(simtcheck_pool INTERFACE ${CMAKE_DL_LIBS})
 
+# These compile with the program's own GoogleTest or Catch2.
+foreach(framework IN ITEMS gtest catch2)
+  add_library(simtcheck_${framework} INTERFACE)
+  add_library(simtcheck::${framework} ALIAS simtcheck_${framework})
+  set_target_properties(simtcheck_${framework} PROPERTIES EXPORT_NAME ${framework})
+  target_link_libraries(simtcheck_${framework} INTERFACE simtcheck_pool)
+  target_compile_features(simtcheck_${framework} INTERFACE cxx_std_17)
+  set(source include/simtcheck/detail/${framework}.cpp)
+  target_sources(simtcheck_${framework} INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/${source}>
+                 $<INSTALL_INTERFACE:${source}>)
+endforeach()
+
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/simtcheck)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)

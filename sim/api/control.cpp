@@ -4,6 +4,7 @@
 #include "sim/api/conversions.h"
 #include "sim/host/allocations.h"
 #include "sim/journal/json.h"
+#include "sim/text/text.h"
 
 namespace simtcheck::sim::api {
 
@@ -26,6 +27,36 @@ SIMTCHECK_EXPORT const char* simtcheck_sim_outcome() {
   caller().enter(__func__, Sticky::fails, [] { process().drain(); });
   const host::CallLock lock(caller());
   text = to_json_text(process().run.outcome(process().loose_ends()));
+  return text.c_str();
+}
+
+// See simtcheck/detail/running_test.h. Programs carry calls of these two, so they never change. A null name says that
+// no test runs. A proof has its own schedules, and goes on with them. Returns the seed.
+SIMTCHECK_EXPORT uint64_t simtcheck_sim_begin_test(const char* name, uint64_t round) {
+  uint64_t seed = 0;
+  caller().enter(__func__, Sticky::ignored, [&] {
+    host::Run& run = process().run;
+    if (run.is_controlled()) return;
+    const auto audience = name ? host::Run::Audience::launcher_and_test : host::Run::Audience::launcher;
+    const bool goes_on = run.is_proving() || (!name && run.sticky_error() == Error::none);
+    seed = run.first_seed() + round;
+    if (!goes_on) process().reschedule(seed, audience);
+    run.listen(audience, name ? name : "");
+  });
+  last_error() = Error::none;
+  return seed;
+}
+
+// Runs the queued work. The reports that the test has not been given yet are valid until this thread's next call.
+SIMTCHECK_EXPORT const char* simtcheck_sim_test_findings() {
+  thread_local std::string text;
+  text.clear();
+  caller().enter(__func__, Sticky::ignored, [] {
+    if (process().run.is_controlled()) return;
+    process().catch_up();
+    const Outcome news = process().run.take_news();
+    text = to_text(news.findings) + (news.refusal ? "simtcheck: " + to_text(*news.refusal) : "");
+  });
   return text.c_str();
 }
 

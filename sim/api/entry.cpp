@@ -21,7 +21,7 @@ void publish_on_abort() {
       host::Run& run = process().run;
       if (run.is_controlled()) return;
       for (Finding& finding : run.unseen_errors().findings()) run.report(std::move(finding));
-      if (run.options().record || run.options().coverage) run.publish_totals();
+      if (run.options().record || run.options().coverage || !run.options().watch.empty()) run.publish_totals();
     });
     std::raise(signal);
   };
@@ -52,7 +52,8 @@ host::Process& make_process() {
                    process().waiting.after_fork_in_child();
                    process().run.after_fork_in_child();
                  });
-  return *new host::Process({.this_thread = caller, .on_first_start = prepare_for_exit});
+  return *new host::Process(
+      {.this_thread = caller, .on_first_start = prepare_for_exit, .forget_error = [] { last_error() = Error::none; }});
 }
 
 // Unlike a thread_local's, a key's destructor also runs when main calls pthread_exit.

@@ -2,6 +2,7 @@
 // interpreter's own state.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -96,6 +97,38 @@ struct WarpAccess {
   Stamp stamp;
   LaneMask stale = 0;  // The lanes of a strong read that did not see the latest store.
   Signalled signals;   // Of st.async and red.async.
+};
+
+constexpr int kOctet = 8;
+
+// A plain load or store whose addresses take few words to tell: in each run of eight lanes, they follow one another or
+// are all the same. Most accesses are like that. It stands for a WarpAccess, and is announced in its place.
+struct RegularAccess {
+  int64_t offset(int lane) const {
+    return starts[lane / kOctet] + (repeats ? 0 : int64_t{site->size} * (lane % kOctet));
+  }
+  // The lanes follow one another, but for those that take no part. Only then may there be such lanes.
+  bool is_one_line() const {
+    const int64_t step = int64_t{kOctet} * site->size;
+    return !repeats && starts[1] - starts[0] == step && starts[2] - starts[1] == step && starts[3] - starts[2] == step;
+  }
+  bool is_contiguous() const {
+    const LaneMask from_first = threads.lanes >> first_lane(threads.lanes);
+    return is_one_line() && (from_first & (from_first + 1)) == 0;
+  }
+  // It points to `addresses`, which this fills in.
+  WarpAccess in_full(uint64_t region_address, std::array<uint64_t, kWarpSize>& addresses) const {
+    for (int lane = 0; lane < kWarpSize; ++lane) addresses[lane] = region_address + offset(lane);
+    return {site, threads, region, addresses.data(), is_contiguous(), values, nullptr, stamp};
+  }
+
+  const Site* site;
+  Threads threads;
+  Region* region;
+  std::array<int64_t, kWarpSize / kOctet> starts;  // Offsets in the region.
+  bool repeats;
+  std::byte* values;
+  Stamp stamp;
 };
 
 // Any number of bytes by one lane. The side of a bulk copy is in flight until its mbarrier's phase or its bulk group

@@ -31,6 +31,7 @@ struct StackFrame {
   std::string function;
   bool in_library = false;
   bool is_own_line = false;  // It is the SourceLine that has this stack.
+  bool is_guess = false;     // One of several lines that call the frame before it. The stack ends with these.
 };
 
 struct SourceLine {
@@ -68,6 +69,7 @@ struct Finding {
   std::string advice;  // What is missing, and how to mend it.
   std::string test;    // The test of GoogleTest or Catch2 that was running.
   std::string cause;   // Findings with the same text here have one cause, and are told as one.
+  bool told_to_test = false;
   // These only narrow the suppressions for libraries.
   bool in_shared_memory = false;
   bool across_streams = false;

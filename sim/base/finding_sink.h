@@ -9,6 +9,7 @@ class FindingSink {
  public:
   virtual ~FindingSink() = default;
   virtual void report(Finding finding) = 0;
+  virtual SourceLine resolve(HostSite /*site*/) { return {}; }
 };
 
 }  // namespace simtcheck::sim

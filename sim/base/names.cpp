@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cstdlib>
 #include <memory>
+#include <vector>
 
 namespace simtcheck::sim {
 namespace {
@@ -32,6 +33,57 @@ std::string_view after_last(std::string_view text, char separator) {
   return text;
 }
 
+std::string_view without_signature(std::string_view demangled) {
+  const std::string_view bare = without_last_group(demangled, '(', ')');
+  return bare.ends_with('>') ? after_last(bare, ' ') : bare;  // Only templates spell a return type.
+}
+
+// A name with "<...>" for each list of template arguments, and those arguments.
+struct Template {
+  std::string outline;
+  std::vector<std::string_view> arguments;
+};
+
+Template take_apart(std::string_view name) {
+  Template parts;
+  int angles = 0;
+  int others = 0;
+  size_t start = 0;
+  for (size_t i = 0; i < name.size(); ++i) {
+    const char c = name[i];
+    if (angles == 0) parts.outline += c == '<' ? std::string_view("<...>") : name.substr(i, 1);
+    if (angles != 0) others += (c == '(' || c == '{') - (c == ')' || c == '}');
+    if (angles == 1 && others == 0 && (c == ',' || c == '>')) {
+      parts.arguments.push_back(name.substr(start, i - start - (name[i - 1] == ' ' ? 1 : 0)));
+      start = i + 2;
+    }
+    if (c == '<' && ++angles == 1) start = i + 1;
+    if (c == '>' && angles != 0) --angles;
+  }
+  return parts;
+}
+
+bool is_programs_class(std::string_view name) {
+  constexpr std::array kBuiltIn{"bool", "char", "double", "false",  "float", "int",      "long",  "short",
+                                "true", "void", "dim3",   "signed", "uint",  "unsigned", "ulong", "uchar"};
+  if (name.starts_with("(anonymous namespace)")) return !name.ends_with('*');
+  const std::string_view word = name.substr(0, name.find_first_of(" 1234"));
+  return !name.empty() && std::isalpha(static_cast<unsigned char>(name[0])) != 0 && !name.ends_with('*') &&
+         !is_library_name(name) && std::ranges::find(kBuiltIn, word) == kBuiltIn.end();
+}
+
+void find_programs_classes(const Template& outer, std::vector<std::string>& found, int depth) {
+  constexpr int kDeepest = 32;
+  for (const std::string_view argument : outer.arguments) {
+    const Template inner = take_apart(argument);
+    if (!is_programs_class(inner.outline)) {
+      if (depth < kDeepest) find_programs_classes(inner, found, depth + 1);
+    } else if (std::ranges::count(found, inner.outline) == 0) {
+      found.push_back(inner.outline);
+    }
+  }
+}
+
 }  // namespace
 
 std::string demangle(std::string_view name) {
@@ -49,10 +101,38 @@ std::string demangle(std::string_view name) {
   return plain ? plain.get() : text;
 }
 
-std::string short_name(std::string_view name) {
-  const std::string full = demangle(name);
-  const std::string_view bare = without_last_group(full, '(', ')');
-  return std::string(bare.ends_with('>') ? after_last(bare, ' ') : bare);  // Only templates spell a return type.
+std::string short_name(std::string_view name) { return std::string(without_signature(demangle(name))); }
+
+bool is_library_name(std::string_view name) {
+  constexpr std::array kNamespaces{"cooperative_groups::",
+                                   "cub::",
+                                   "cuda::",
+                                   "cute::",
+                                   "cutlass::",
+                                   "Kokkos::",
+                                   "nvcuda::",
+                                   "std::",
+                                   "thrust::",
+                                   "__"};
+  return std::ranges::any_of(kNamespaces, [&](const char* prefix) { return name.starts_with(prefix); });
+}
+
+std::string kernel_name(std::string_view mangled) {
+  constexpr size_t kLongest = 72;
+  std::string name = short_name(mangled);
+  for (size_t tag = 0; (tag = name.find("[abi:", tag)) != std::string::npos;)  // Numba's have lines of these.
+    name.erase(tag, std::min(name.find(']', tag), name.size()) - tag + 1);
+  const Template parts = take_apart(name);
+  if (name.size() <= kLongest || parts.arguments.empty() || !parts.outline.ends_with("<...>")) return name;
+
+  std::vector<std::string> classes;
+  find_programs_classes(parts, classes, 0);
+  std::ranges::stable_partition(classes,
+                                [](const std::string& one) { return one.find("{lambda") != std::string::npos; });
+  const std::string base = parts.outline.substr(0, parts.outline.size() - std::string_view("<...>").size());
+  if (classes.empty())
+    return base + '<' + take_apart(parts.arguments[0]).outline + (parts.arguments.size() > 1 ? ", ...>" : ">");
+  return base + "<... " + classes[0] + (classes.size() > 1 ? ", " + classes[1] : "") + " ...>";
 }
 
 std::string identifier(std::string_view name) {
@@ -61,10 +141,11 @@ std::string identifier(std::string_view name) {
 
 bool name_matches(const std::string& glob, std::string_view name) {
   const auto matches = [&](std::string_view text) { return fnmatch(glob.c_str(), std::string(text).c_str(), 0) == 0; };
-  const std::string brief = short_name(name);
+  const std::string full = demangle(name);
+  const std::string_view brief = without_signature(full);
   const std::string_view untemplated = without_last_group(brief, '<', '>');
-  return matches(name) || matches(demangle(name)) || matches(brief) || matches(untemplated) ||
-         matches(after_last(brief, ':')) || matches(identifier(name));
+  return matches(name) || matches(full) || matches(brief) || matches(untemplated) || matches(after_last(brief, ':')) ||
+         matches(after_last(untemplated, ':'));
 }
 
 }  // namespace simtcheck::sim

@@ -49,7 +49,9 @@ std::string short_name(std::string_view name);
 // The same without namespaces or template arguments: "sum".
 std::string identifier(std::string_view name);
 // The short name, or for a library's kernel with long template arguments, the program's own functor among them.
-std::string kernel_name(std::string_view name);
+std::string kernel_name(std::string_view mangled);
+// Of a demangled name. It decides only how reports are worded.
+bool is_library_name(std::string_view name);
 
 // True if the glob matches the mangled, demangled or short name, or the short one less its templates or namespaces.
 bool name_matches(const std::string& glob, std::string_view name);

@@ -49,10 +49,10 @@ struct Mutant {
   SourceLine source;
 };
 
-// A kernel of the program's, and the lines that have code in it.
-struct KnownKernel {
-  std::string kernel;
-  bool launched = false;
+// A function in the program's PTX, and the program's own lines that have code in it or are inlined calls.
+struct CompiledFunction {
+  std::string name;
+  bool is_kernel = false;
   std::vector<SourceLine> lines;
 };
 
@@ -109,8 +109,9 @@ struct Outcome {
   bool choices_complete = true;
   uint64_t unused_forced_choices = 0;  // Above zero, the code no longer fits the schedule.
   std::vector<CoveredBlock> coverage;
-  std::vector<KnownKernel> kernels;  // With the coverage.
+  std::vector<CompiledFunction> functions;  // With the coverage. A process tells of each once.
   std::vector<WatchedAccess> watched;
+  uint64_t unlisted_accesses = 0;  // Watched ones past the limit.
   std::vector<ProfiledLine> profile;
   std::vector<Mutant> mutants;
 };

@@ -35,6 +35,8 @@ struct Site {
   bool discards = false;       // What it writes is no value at all.
   bool non_coherent = false;   // ld.global.nc
   bool reaches_host = false;   // It is volatile, or has system scope.
+  bool swaps = false;          // A compare-and-swap.
+  bool mask_is_luck = false;   // A shuffle whose mask comes from activemask.
 
   // What becomes of the value, as far as the function's own code shows.
   bool steers = false;      // It decides a branch.

@@ -29,7 +29,7 @@ Finding describe(Kind kind, const IllegalAccess& access, std::string_view fault,
   Finding finding{.kind = kind,
                   .summary = fmt::format("{}-byte {} of {} memory {}", access.size, access.location.action,
                                          name_of(access.space), fault)};
-  if (region != nullptr) describe_memory(finding, *region, access.address - region->address);
+  if (region != nullptr) describe_memory(finding, *region, access.address - region->address, access.element);
   finding.locations.push_back(access.location);
   return finding;
 }

@@ -23,6 +23,8 @@ struct Machine;
   OBSERVER(check_warps)               \
   OBSERVER(check_hangs)               \
   OBSERVER(check_determinacy)         \
+  OBSERVER(note_values_of_choices)    \
+  OBSERVER(list_watched_accesses)     \
   OBSERVER(profile_requests)          \
   OBSERVER(count_steps)
 // clang-format on

@@ -28,12 +28,15 @@ class UpdateFollower {
     holds_ = form != nullptr && form->commutes && site.is_blind && site.order == Order::relaxed &&
              !block.has_fenced() && (is_local || block.reach(site.scope) == Scope::system);
     if (!holds_) return;
-    Updates& updates = updates_[&access.storage];
+    if (std::exchange(last_region_, &access.storage) != &access.storage) last_updates_ = &updates_[&access.storage];
+    updated_ |= hash_bit(access.storage);
+    Updates& updates = *last_updates_;
     const bool joins = updates.kind == form->on_global && (is_local || block.launch().owns(updates.newest));
     holds_ = joins || updates.are_before(block, is_local);
     updates = {form->on_global, is_local ? block.id() : std::max(updates.newest, block.id()), block.floor()};
   }
 
+  void on(const RegularAccess& access) { check_plain(*access.region, access.threads); }
   void on(const BulkAccess& access) { check_plain(*access.region, access.thread); }
 
  private:
@@ -47,8 +50,11 @@ class UpdateFollower {
     }
   };
 
+  static uint64_t hash_bit(const Region& region) { return uint64_t{1} << (region.address * 0x9e3779b97f4a7c15 >> 58); }
+
   // The race checker compares it with the latest update only.
   void check_plain(const Region& region, const Threads& threads) {
+    if ((updated_ & hash_bit(region)) == 0 || !holds_) return;
     const auto found = updates_.find(&region);
     if (found != updates_.end())
       holds_ &= found->second.are_before(BlockOrder::of(*threads.block), region.is_block_local());
@@ -56,6 +62,9 @@ class UpdateFollower {
 
   bool& holds_;
   std::unordered_map<const Region*, Updates> updates_;
+  uint64_t updated_ = 0;
+  const Region* last_region_ = nullptr;
+  Updates* last_updates_ = nullptr;
 };
 
 class DeterminacyChecker {

@@ -3,12 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 
+#include "sim/base/names.h"
 #include "sim/check/checks.h"
+#include "sim/check/last_writes.h"
+#include "sim/exec/access.h"
 #include "sim/exec/barriers.h"
 #include "sim/exec/collectives.h"
 #include "sim/exec/mbarriers.h"
+#include "sim/text/values.h"
 
 namespace simtcheck::sim {
 namespace {
@@ -27,9 +30,7 @@ std::optional<Mbarrier> awaited_mbarrier(const Warp& warp, const Path& path) {
   if (path.state != Path::State::parked || path.poll->info->action != Action::mbarrier ||
       warp.probe.mbarrier == nullptr)
     return std::nullopt;
-  Mbarrier state{};
-  std::memcpy(&state, warp.probe.mbarrier, sizeof state);
-  return state;
+  return read_as<Mbarrier>(warp.probe.mbarrier);
 }
 
 std::string action_of(const Warp& warp, const Path& path) {
@@ -95,7 +96,39 @@ std::vector<Waiters> find_waiters(std::span<Launch* const> launches) {
   return all;
 }
 
-void report_deadlock(const Machine& machine, std::span<Launch* const> launches) {
+// A thread at a gate has yet to make its access, so the address is still in its register.
+uint64_t polled_address(const Warp& warp, const Path& path) {
+  const Step& poll = *path.poll;
+  if (path.state != Path::State::at_gate) return warp.probe.last_poll == &poll ? warp.probe.polled : 0;
+  const auto* atomic = std::get_if<AtomicForm>(&poll.info->form);
+  const MemoryForm* form = atomic != nullptr ? atomic : std::get_if<MemoryForm>(&poll.info->form);
+  if (form == nullptr) return 0;
+  const Slot base = poll.info->slots[poll.info->outputs];
+  const int lane = first_lane(path.lanes);
+  const Registers& registers = path.frame->registers;
+  const uint64_t window = window_of(form->space);
+  return window != 0 ? window + static_cast<uint32_t>(registers.at<uint32_t>(base)[lane] + poll.immediate)
+                     : registers.at<uint64_t>(base)[lane] + poll.immediate;
+}
+
+// Adds the word that the finding's first location polls, its value, and who last wrote it.
+void describe_word(Finding& finding, const Machine& machine, const LastWrites& writes, const Warp& warp,
+                   const Step& poll, uint64_t address) {
+  const Site* site = poll.info->site;
+  if (site == nullptr || site->element == 0 || poll.info->action == Action::mbarrier) return;
+  const Storage* storage = machine.memory.find(address);
+  for (const auto& shared : warp.block->shared) storage = shared->holds(address, site->size) ? shared.get() : storage;
+  if (storage == nullptr || !storage->holds(address, site->size)) return;
+  const uint64_t offset = address - storage->address;
+  describe_memory(finding, *storage, offset, site->element);
+  finding.locations.front().value = "reads " + value_text({storage->data + offset, site->size}, site->element);
+  if (std::optional<Location> writer = writes.find(*storage, offset, *warp.block)) {
+    writer->action = "was the last to write that word";
+    finding.locations.insert(finding.locations.begin() + 1, std::move(*writer));
+  }
+}
+
+void report_deadlock(const Machine& machine, const LastWrites& writes, std::span<Launch* const> launches) {
   const std::vector<Waiters> all = find_waiters(launches);
   Finding finding{.kind = Kind::hang, .summary = "every thread that is left waits for another"};
   for (const Waiters& waiters : all) {
@@ -103,6 +136,8 @@ void report_deadlock(const Machine& machine, std::span<Launch* const> launches) 
         locate(*waiters.warp, first_lane(waiters.path->lanes), *waiters.step, action_of(*waiters.warp, *waiters.path)));
     if (waiters.threads > 1) location.actor += fmt::format(" and {} more", waiters.threads - 1);
   }
+  if (!all.empty() && spins(*all[0].path))
+    describe_word(finding, machine, writes, *all[0].warp, *all[0].step, polled_address(*all[0].warp, *all[0].path));
   const auto any_is = [&](Path::State state) {
     return std::ranges::any_of(all, [&](const Waiters& waiters) { return waiters.path->state == state; });
   };
@@ -128,6 +163,7 @@ void report_deadlock(const Machine& machine, std::span<Launch* const> launches) 
                                unstarted);
   } else {
     // With no spin, the cause is a misuse that has a kind of its own.
+    if (!all.empty()) finding.cause = "a deadlock in kernel " + kernel_name(finding.locations.front().kernel);
     Finding cause = finding;
     const bool in_warp = any_is(Path::State::at_collective);
     cause.kind = in_warp ? Kind::warp_sync : Kind::barrier;
@@ -141,7 +177,7 @@ void report_deadlock(const Machine& machine, std::span<Launch* const> launches) 
   machine.findings.report(std::move(finding));
 }
 
-void report_livelock(const Machine& machine, const BudgetSpent& spent) {
+void report_livelock(const Machine& machine, const LastWrites& writes, const BudgetSpent& spent) {
   const auto& [context, latch, evidence] = spent;
   const Warp& warp = *context.warp;
   const int lane = first_lane(warp.running->lanes);
@@ -149,20 +185,28 @@ void report_livelock(const Machine& machine, const BudgetSpent& spent) {
       .kind = Kind::hang,
       .summary = "a step budget ran out, so this is a likely livelock and not a proven one: " + std::string(evidence),
       .advice = "a way out of the loop. If it does end, raise --max-steps."};
-  if (warp.probe.last_poll != nullptr) finding.locations.push_back(locate(warp, lane, *warp.probe.last_poll, "polls"));
+  if (const Step* poll = warp.probe.last_poll) {
+    finding.locations.push_back(locate(warp, lane, *poll, "polls"));
+    describe_word(finding, machine, writes, warp, *poll, warp.probe.polled);
+  }
   finding.locations.push_back(locate(warp, lane, latch, "loops"));
   machine.findings.report(std::move(finding));
 }
 
-struct HangChecker {
-  void on(const Deadlocked& event) const { report_deadlock(machine, event.launches); }
-  void on(const BudgetSpent& event) const { report_livelock(machine, event); }
+class HangChecker {
+ public:
+  explicit HangChecker(Machine& machine) : machine_(machine), writes_(machine) { machine.observers.subscribe(writes_); }
 
-  const Machine& machine;
+  void on(const Deadlocked& event) const { report_deadlock(machine_, writes_, event.launches); }
+  void on(const BudgetSpent& event) const { report_livelock(machine_, writes_, event); }
+
+ private:
+  const Machine& machine_;
+  LastWrites writes_;
 };
 
 }  // namespace
 
-void check_hangs(Machine& machine) { machine.observers.add<HangChecker>(HangChecker{machine}); }
+void check_hangs(Machine& machine) { machine.observers.add<HangChecker>(machine); }
 
 }  // namespace simtcheck::sim

@@ -88,7 +88,7 @@ class HostAccessChecker {
   }
 
   void on(const DeviceReset& /*event*/) {
-    told_.clear();
+    told_ = {};
     last_.reset();
   }
 

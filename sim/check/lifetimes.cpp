@@ -35,7 +35,7 @@ class LifetimeChecker {
     const Party party(access);
     if (!reported_.emplace(party.origin(), lifetime.end.has_value()).second) return;
     Finding finding{.kind = Kind::use_after_free, .locations = {party.locate()}};
-    describe_memory(finding, access.storage, access.offset);
+    describe_memory(finding, access.storage, access.offset, access.site != nullptr ? access.site->element : 0);
     if (lifetime.end) {
       finding.summary = fmt::format("{} of a graph's memory that was freed", party.action());
       finding.locations.push_back(locate(*lifetime.end));

@@ -21,6 +21,17 @@ void mark_unused_results(const Graph& graph) {
   }
 }
 
+void mark_lucky_masks(const Graph& graph, const Dataflow& flow) {
+  std::vector<Value> masks;
+  for (const Node& node : graph.nodes)
+    if (opcode_of(node) == "activemask") masks.insert(masks.end(), node.outputs.begin(), node.outputs.end());
+  const ValueSet derived = flow.derived(masks);
+  for (const Node& node : graph.nodes) {
+    if (node.flow == Flow::collective && node.site != nullptr && !node.inputs.empty())
+      node.site->mask_is_luck = derived.contains(node.inputs.back().id);
+  }
+}
+
 }  // namespace
 
 void annotate(Graph& graph, const std::vector<SharedVariable>& shared) {
@@ -32,9 +43,12 @@ void annotate(Graph& graph, const std::vector<SharedVariable>& shared) {
   for (const SharedVariable& variable : shared) least_alignment = std::min(least_alignment, variable.alignment);
   const bool has_strong = any_site([](const Site& site) { return site.order != Order::plain && site.size != 0; });
   const bool needs_tracing = graph.depot || any_site([&](const Site& site) { return site.size > least_alignment; });
-  if (!has_strong && !needs_tracing) return;
+  const bool asks_for_mask =
+      std::ranges::any_of(graph.nodes, [](const Node& node) { return opcode_of(node) == "activemask"; });
+  if (!has_strong && !needs_tracing && !asks_for_mask) return;
 
   const Dataflow flow(graph);
+  if (asks_for_mask) mark_lucky_masks(graph, flow);
   if (has_strong) {
     mark_signals(graph, flow);
     mark_swap_loops(graph, flow);

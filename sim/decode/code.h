@@ -206,7 +206,7 @@ struct Routine {
   const ptx::Body* body = nullptr;
   // Toolkit code that was not inlined is decoded once for each user's line that calls it, and reports name that line.
   std::optional<SourceLine> called_from;
-  std::function<std::vector<StackFrame>()> find_callers;  // Empty for a kernel.
+  std::vector<SourceLine> callers;  // One for each line that calls it.
 
   // In this order a lower step never needs to wait for a higher one, but through a latch: lanes that run the lowest
   // step first meet again as early as they can.
@@ -228,6 +228,7 @@ struct Routine {
   std::deque<Site> sites;
 
   SourceLine source(const ptx::Statement& statement) const;
+  std::vector<StackFrame> inlined_frames(int32_t origin) const;
 };
 
 }  // namespace simtcheck::sim

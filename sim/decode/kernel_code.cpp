@@ -39,7 +39,23 @@ bool waits_before_all_else(const Routine& routine) {
   return true;
 }
 
+// The code alone tells which call led to a function only if there is just one. A recursive one has at least two.
+std::vector<StackFrame> stack_of(const Routine& routine, int32_t origin) {
+  std::vector<StackFrame> stack = routine.inlined_frames(origin);
+  if (routine.callers.size() == 1) {
+    std::ranges::move(routine.callers[0].find_stack(), std::back_inserter(stack));
+    return stack;
+  }
+  for (const SourceLine& call : routine.callers)
+    stack.push_back({call.file, call.line, call.function, ptx::is_toolkit_header(call.file), false, true});
+  return stack;
+}
+
 }  // namespace
+
+std::vector<StackFrame> Routine::inlined_frames(int32_t origin) const {
+  return ptx::inlined_frames(*module, *function, *body, origin);
+}
 
 SourceLine Routine::source(const ptx::Statement& statement) const {
   SourceLine line = ptx::source_line(*module, *function, *body, statement);
@@ -48,6 +64,7 @@ SourceLine Routine::source(const ptx::Statement& statement) const {
     line.line = called_from->line;
     line.function = called_from->function;
   }
+  line.find_stack = [this, origin = statement.origin] { return stack_of(*this, origin); };
   return line;
 }
 
@@ -99,16 +116,22 @@ KernelCode::ParsedBody& KernelCode::parse(const Symbol& function) {
 const Routine& KernelCode::enqueue(const Symbol& function, const SourceLine& caller) {
   const ParsedBody& parsed = parse(function);
   const bool inherits_line = parsed.is_toolkits && !caller.file.empty() && !ptx::is_toolkit_header(caller.file);
-  const Routine*& known =
-      known_[{function.function, inherits_line ? caller.file : "", inherits_line ? caller.line : 0}];
-  if (known != nullptr) return *known;
-  Routine& routine = *routines_.emplace_back(std::make_unique<Routine>());
-  routine.module = function.module;
-  routine.function = function.function;
-  routine.body = &parsed.body;
-  if (inherits_line) routine.called_from = caller;
-  queued_.emplace_back(&routine, &function);
-  return *(known = &routine);
+  Routine*& routine = known_[{function.function, inherits_line ? caller.file : "", inherits_line ? caller.line : 0}];
+  if (routine == nullptr) {
+    routine = routines_.emplace_back(std::make_unique<Routine>()).get();
+    routine->module = function.module;
+    routine->function = function.function;
+    routine->body = &parsed.body;
+    if (inherits_line) routine->called_from = caller;
+    queued_.emplace_back(routine, &function);
+  }
+  const auto is_same = [&](const SourceLine& other) {
+    return other.line == caller.line && other.file == caller.file && other.function == caller.function;
+  };
+  constexpr size_t kMostCallers = 8;
+  if (caller.find_stack && routine->callers.size() < kMostCallers && std::ranges::none_of(routine->callers, is_same))
+    routine->callers.push_back(caller);
+  return *routine;
 }
 
 void KernelCode::decode_queued() {

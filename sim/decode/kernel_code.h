@@ -90,7 +90,7 @@ class KernelCode {
   uint32_t& next_site_;
   std::vector<std::unique_ptr<Routine>> routines_;
   std::deque<std::pair<Routine*, const Symbol*>> queued_;
-  std::map<std::tuple<const ptx::Function*, std::string, uint32_t>, const Routine*> known_;
+  std::map<std::tuple<const ptx::Function*, std::string, uint32_t>, Routine*> known_;
   std::deque<ParsedBody> bodies_;
   std::map<const ptx::Function*, ParsedBody*> parsed_;
   std::map<const void*, uint32_t> shared_index_;

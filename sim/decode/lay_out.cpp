@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <queue>
 #include <unordered_set>
+#include <utility>
 
 #include "sim/base/refused.h"
 #include "sim/decode/passes.h"
@@ -22,11 +23,42 @@ class Layout {
   explicit Layout(Graph& graph) : graph_(graph), blocks_(find_blocks(graph.nodes)), originals_(blocks_.size()) {}
 
   void run() {
+    refuse_deep_loops();
     place(reachable(), 0);
     emit();
   }
 
  private:
+  [[noreturn]] static void refuse() { throw Refused(fmt::format("loops are nested over {} deep", kMaxLoopDepth)); }
+
+  // Laying out takes a pass for each level, so one search counts them first. A block is in the loop of each header that
+  // is above it in the search, and to which one that is below it goes back.
+  void refuse_deep_loops() const {
+    enum class State : uint8_t { unseen, open, header, done };
+    struct Visit {
+      uint32_t block;
+      size_t next = 0;
+      int loops = 0;
+    };
+    std::vector<State> states(blocks_.size());
+    states[0] = State::open;
+    for (std::vector<Visit> path{{0}}; !path.empty();) {
+      Visit& visit = path.back();
+      if (visit.loops > kMaxLoopDepth) refuse();
+      if (visit.next == blocks_[visit.block].successors.size()) {
+        const int still_open = visit.loops - (std::exchange(states[visit.block], State::done) == State::header ? 1 : 0);
+        path.pop_back();
+        if (!path.empty()) path.back().loops += still_open;
+      } else if (const uint32_t to = blocks_[visit.block].successors[visit.next++]; states[to] == State::open) {
+        states[to] = State::header;
+        ++visit.loops;
+      } else if (states[to] == State::unseen) {
+        states[to] = State::open;
+        path.push_back({to});
+      }
+    }
+  }
+
   Blocks reachable() const {
     std::vector<bool> seen(blocks_.size());
     Blocks found = {0};
@@ -91,7 +123,7 @@ class Layout {
 
   // `region` is sorted. Among the components that are free to come next, the earliest in the PTX does.
   void place(const Blocks& region, int depth) {
-    if (depth > kMaxLoopDepth) throw Refused(fmt::format("loops are nested over {} deep", kMaxLoopDepth));
+    if (depth > kMaxLoopDepth) refuse();
     const std::vector<Blocks> edges = edges_within(region);
     const Blocks component = components(edges);
     std::vector<Blocks> members(region.size());

@@ -1,6 +1,7 @@
 #include "sim/decode/liveness.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 namespace simtcheck::sim {
@@ -43,6 +44,36 @@ std::vector<Uses> find_uses(const Graph& graph, const std::vector<BasicBlock>& b
   return uses;
 }
 
+// Tells, with no walk, of a block from which every way back leads to an earlier one and meets no loop.
+class Straits {
+ public:
+  explicit Straits(const std::vector<BasicBlock>& blocks)
+      : is_strait_(blocks.size()), looping_before_(blocks.size() + 1) {
+    std::vector<int> loops(blocks.size() + 1);
+    uint32_t furthest = 0;
+    for (uint32_t block = 0; block < blocks.size(); ++block) {
+      is_strait_[block] = furthest <= block;
+      for (const uint32_t successor : blocks[block].successors) {
+        furthest = std::max(furthest, successor);
+        if (successor > block) continue;
+        ++loops[successor];
+        --loops[block + 1];
+      }
+    }
+    std::partial_sum(loops.begin(), loops.end(), loops.begin());
+    for (uint32_t block = 0; block < blocks.size(); ++block)
+      looping_before_[block + 1] = looping_before_[block] + (loops[block] != 0 ? 1 : 0);
+  }
+
+  bool leads_straight_back(uint32_t from, uint32_t to) const {
+    return to < from && is_strait_[to] && looping_before_[from + 1] == looping_before_[to];
+  }
+
+ private:
+  std::vector<bool> is_strait_;  // No branch jumps over it.
+  Numbers looping_before_;
+};
+
 }  // namespace
 
 // Walks back from each value's exposed uses, so the cost is the size of the live ranges, not blocks times values.
@@ -54,16 +85,19 @@ Liveness find_liveness(const Graph& graph, const std::vector<BasicBlock>& blocks
   for (uint32_t block = 0; block < blocks.size(); ++block) {
     for (const uint32_t successor : blocks[block].successors) predecessors[successor].push_back(block);
   }
+  const Straits straits(blocks);
   Numbers live_in(blocks.size(), ~uint32_t{0});  // The last value to be so.
   Numbers kills = live_in;
   for (uint32_t value = 0; value < uses.size(); ++value) {
     for (const uint32_t block : uses[value].killed) kills[block] = value;
-    for (Numbers& pending = uses[value].exposed; !pending.empty();) {
+    const Numbers& killed = uses[value].killed;
+    for (Numbers pending = std::move(uses[value].exposed); !pending.empty();) {
       const uint32_t block = pending.back();
       pending.pop_back();
       if (std::exchange(live_in[block], value) == value) continue;
       const uint32_t begin = blocks[block].begin;
       extend(liveness.intervals[value], begin);
+      if (!at_every_block && !killed.empty() && straits.leads_straight_back(block, killed.front())) continue;
       if (at_every_block) liveness.at_blocks[block].push_back(value);
       if (block == 0) liveness.at_entry.push_back(value);
       if (graph.nodes[begin].flow == Flow::latch) liveness.at_latches[begin].push_back(value);

@@ -124,6 +124,7 @@ void lower_atomic(Form& form, const ptx::Statement& statement, Lowering& lowerin
   atomic.on_global = isa::atomic_update(statement, Space::global);
   Site site = site_of_access(form, Effect::update, atomic);
   site.reduction = !atomic.returns;
+  site.swaps = atomic.compares;
 
   const size_t first = atomic.returns ? 1 : 0;
   const Address address = lowering.address(form.operand(first), space);

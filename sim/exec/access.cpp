@@ -120,6 +120,49 @@ struct Aloud {
   }
 };
 
+// The same for a RegularAccess that no spin concerns.
+template <class Data>
+struct Tersely {
+  static bool may_tell(const Context& context, const Step& step, const Storage& storage) {
+    const Site& site = *step.info->site;
+    return step.is_plain_access && !site.async && !site.under_aligned && !storage.is_guarded() &&
+           !storage.spans_blocks && !context.machine->observers.heard<Requested>();
+  }
+
+  void loaded() const {
+    if (context.machine->ordering) context.last_step = &step;
+    announce(nullptr);
+  }
+
+  void storing() const {
+    if constexpr (Data::kHasOctets) {
+      announce(context.at<std::byte>(step.slot[1]));
+    } else {
+      alignas(64) std::byte values[kWarpSize * kWidestAccess];
+      pack(context, step.all_slots + 1, form_of(step), values, lanes);
+      announce(values);
+    }
+    note_store(*context.warp, step, lanes);
+    note_progress(context);
+    note_result(context, step, storage);
+  }
+
+  void announce(std::byte* values) const {
+    RegularStep access{
+        {step.info->site, context.threads(lanes), &storage, starts, repeats, values}, context, step, storage};
+    Machine& machine = *context.machine;
+    if (machine.ordering) machine.ordering->place(access);
+    machine.observers.emit(access);
+  }
+
+  Context& context;
+  const Step& step;
+  Storage& storage;
+  LaneMask lanes;
+  Starts starts;
+  bool repeats = false;
+};
+
 // For an access that nobody observes, and no spin concerns.
 struct Silently {
   Context& context;
@@ -141,15 +184,23 @@ void transfer(const Context& context, const Step& step, LaneMask lanes, const Pl
 }
 
 // For lanes that are known to lie in `storage`.
+template <class Data, class Place>
+void transfer_aloud(Context& context, const Step& step, LaneMask lanes, Storage& storage, const Place& place) {
+  MemoryRequest request(context, step, *step.info->site, form_of(step).space);
+  request.read_addresses(Data::address(step));
+  request.announce(lanes);
+  transfer<Data>(context, step, lanes, place, Aloud{request, {&storage, lanes, request.is_contiguous(lanes)}});
+}
+
 template <class Data, bool kObserved, class Place>
 void transfer_whole(Context& context, const Step& step, LaneMask lanes, Storage& storage, const Place& place) {
-  if constexpr (kObserved) {
-    MemoryRequest request(context, step, *step.info->site, form_of(step).space);
-    request.read_addresses(Data::address(step));
-    request.announce(lanes);
-    transfer<Data>(context, step, lanes, place, Aloud{request, {&storage, lanes, request.is_contiguous(lanes)}});
-  } else {
+  if constexpr (!kObserved) {
     transfer<Data>(context, step, lanes, place, Silently{context, step, storage});
+  } else if (Tersely<Data> voice{context, step, storage, lanes};
+             voice.may_tell(context, step, storage) && place.find_starts(storage, lanes, voice.starts, voice.repeats)) {
+    transfer<Data>(context, step, lanes, place, voice);
+  } else {
+    transfer_aloud<Data>(context, step, lanes, storage, place);
   }
 }
 
@@ -166,8 +217,16 @@ template <class Data>
     const PortionPlace place(request, portion);
     const Aloud voice{request, portion};
     if constexpr (Data::kHasOctets) {
-      if (portion.lanes == kAllLanes && portion.contiguous)
-        return transfer<Data>(context, step, kAllLanes, octets_of(place, false), voice);
+      if (portion.lanes == kAllLanes && portion.contiguous) {
+        Storage& storage = *portion.storage;
+        const Octets octets = octets_of(place, false);
+        Tersely<Data> tersely{context, step, storage, kAllLanes};
+        if (!tersely.may_tell(context, step, storage) || !storage.has_several_users() ||
+            concerns_spins(context, storage, Data::kEffect))
+          return transfer<Data>(context, step, kAllLanes, octets, voice);
+        octets.find_starts(storage, kAllLanes, tersely.starts, tersely.repeats);
+        return transfer<Data>(context, step, kAllLanes, octets, tersely);
+      }
     }
     transfer<Data>(context, step, portion.lanes, place, voice);
     rest &= ~portion.lanes;

@@ -137,11 +137,33 @@ void add_silently(const Instruction& instruction, Registers& registers, LaneMask
          outputs != 0 ? context.at<std::byte>(step.slot[0]) : unwanted.bytes, after.bytes);
 }
 
+// Histograms and queues are made of these.
+void add_in_shared_memory(const Instruction& instruction, Registers& registers, LaneMask active) {
+  Context& context = context_of(registers);
+  const Step& step = step_of(instruction);
+  const StepInfo& info = *step.info;
+  const PlainPlace<uint32_t, AddWords::size()> place(context, step.slot[info.outputs], step.immediate, active,
+                                                     Effect::update);
+  if (place.storage == nullptr || info.site->widened || !place.holds(active))
+    return by_portions<AddWords>(step, context, active);
+  MemoryRequest request(context, step, *info.site, ptx::Space::shared);
+  request.read_addresses(step.slot[info.outputs]);
+  request.announce(active);
+  Values before;
+  Values after;
+  update(context, AddWords(context, step, active), *place.storage, active, place, before.bytes, after.bytes);
+  const Portion portion{place.storage, active, is_one_lane(active)};
+  request.announce(portion, after.bytes, before.bytes);
+  request.note_store(portion);
+  if (form_of(step).returns) unpack(context, step.all_slots, form_of(step), before.bytes, active);
+}
+
 }  // namespace
 
 Handler update_handler(const AtomicForm& form, bool observed) {
   if (!form.adds_words) return by_portions<AnyRule>;
-  if (!observed && form.space == ptx::Space::shared) return vectorised<add_silently<uint32_t>>();
+  if (form.space == ptx::Space::shared)
+    return observed ? vectorised<add_in_shared_memory>() : vectorised<add_silently<uint32_t>>();
   return !observed && window_of(form.space) == 0 ? vectorised<add_silently<uint64_t>>() : by_portions<AddWords>;
 }
 

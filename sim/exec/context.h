@@ -58,6 +58,8 @@ inline const Step& step_of(const Instruction& instruction) { return static_cast<
 // See Undetermined.
 void note_undetermined(const Context& context, const Step& step, LaneMask lanes, std::string_view what);
 
+// The calls that the lane is in now. Empty if it has left the step's function.
+std::vector<StackFrame> stack_of(const Warp& warp, int lane, const Step& step);
 Location locate(const Warp& warp, int lane, const Step& step, std::string action);
 
 }  // namespace simtcheck::sim

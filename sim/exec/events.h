@@ -83,6 +83,22 @@ struct StepAccess : WarpAccess {
   uint64_t offset(int lane) const { return address[lane] - storage.address; }
 };
 
+// An observer that has no `on` for this gets it as a StepAccess.
+struct RegularStep : RegularAccess {
+  struct Addresses {
+    std::array<uint64_t, kWarpSize> addresses;
+  };
+  struct InFull : Addresses, StepAccess {
+    explicit InFull(const RegularStep& access)  // NOLINT(*-member-init)
+        : StepAccess{access.in_full(access.storage.address, addresses), access.context, access.step, access.storage} {}
+  };
+  operator InFull() const { return InFull(*this); }  // NOLINT(*-explicit-*)
+
+  Context& context;
+  const Step& step;
+  Storage& storage;
+};
+
 // See Site::under_aligned.
 struct UnderAligned {
   const StepAccess& access;
@@ -201,6 +217,7 @@ struct IllegalAccess {
   const Storage* storage = nullptr;  // The one that the address points at or near, if the instruction may use any.
   uint32_t operation = 0;
   bool frees = false;  // It gives the address back to the device's heap.
+  uint32_t element = 0;
 };
 
 // ---- Warps and barriers ----
@@ -279,6 +296,6 @@ using Observers =
               LanesMet, AbsentLanesRead, PathsAtBarriers, BarrierJoinedOddly, PathExits, MbarrierChanged, Deadlocked,
               BudgetSpent, ProductsCommitted, ProductsAwaited, ProxyFenced, InitFenced, ChildQueued, ClusterArrived,
               ClusterCompleted, ClusterAwaited, Derived, Combined, RangeConsumed, UnwrittenRead, OperatorMisled,
-              SharedHeld, SharedFreed, FragmentsUsed, MbarrierVisited, Undetermined, CountedArrival>;
+              SharedHeld, SharedFreed, FragmentsUsed, MbarrierVisited, Undetermined, CountedArrival, RegularStep>;
 
 }  // namespace simtcheck::sim

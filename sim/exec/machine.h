@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <optional>
 
@@ -49,6 +50,7 @@ struct Machine {
   Observers observers;
   bool follows_every_step = false;  // As if every frame were followed.
   Director* director = nullptr;
+  std::atomic<uint64_t>* instruction_total = nullptr;
   // A search calls this before its first decision. It may return other choices to force.
   std::function<std::optional<std::vector<Choice>>()> before_deciding;
   Watches watches;

@@ -9,8 +9,6 @@
 
 namespace simtcheck::sim {
 
-constexpr int kOctet = 8;
-
 // Whether, in each run of eight lanes, every address is `kStride` on from the one before.
 template <class Address, size_t kStride>
 bool has_stride(const Address* row) {
@@ -30,8 +28,17 @@ bool has_stride(const Address* row) {
   return (either[0] | either[1]) == 0;
 }
 
+using Starts = decltype(RegularAccess::starts);
+
 // Each run of eight lanes lies together, or all at one address.
 struct Octets {
+  // Returns whether the lanes make a RegularAccess.
+  bool find_starts(const Storage& storage, LaneMask /*lanes*/, Starts& offsets, bool& all_at_one) const {
+    for (size_t octet = 0; octet < starts.size(); ++octet) offsets[octet] = starts[octet] - storage.data;
+    all_at_one = repeats;
+    return true;
+  }
+
   std::array<std::byte*, kWarpSize / kOctet> starts;
   bool repeats;
 };
@@ -92,6 +99,23 @@ class PlainPlace {
     for (int first = 0; first < kWarpSize; first += kOctet)
       valid &= offset(first) <= last_ - (kOctet - 1) * kStride && offset(first) % kSize == 0;
     return valid;
+  }
+
+  // See Octets. The lanes are in bounds.
+  bool find_starts(const Storage& /*storage*/, LaneMask active, Starts& starts, bool& /*repeats*/) const {
+    if (active == kAllLanes) {
+      for (size_t octet = 0; octet < starts.size(); ++octet) starts[octet] = offset(static_cast<int>(octet) * kOctet);
+      return has_stride<Address, kSize>(row_);
+    }
+    const int first = first_lane(active);
+    for (size_t octet = 0; octet < starts.size(); ++octet)
+      starts[octet] = static_cast<int64_t>(offset(first) + (octet * kOctet - first) * kSize);
+    const Address origin = row_[first] - static_cast<Address>(first * kSize);
+    Address gaps = 0;
+    for (int lane = 0; lane < kWarpSize; ++lane)
+      gaps |=
+          (active & isa::kLaneBit<Address>[lane]) != 0 ? row_[lane] ^ (origin + static_cast<Address>(lane * kSize)) : 0;
+    return gaps == 0;
   }
 
   bool holds(LaneMask active) const {

@@ -230,7 +230,7 @@ void MemoryRequest::fail(int lane, uint64_t size, uint64_t alignment, const Stor
   const char* action = site.effect == Effect::read ? "read" : site.effect == Effect::write ? "write" : "atomic update";
   const ptx::Space reached = space == ptx::Space::generic ? space_of(generic) : space;
   context.machine->fail({locate(*context.warp, lane, step, action), generic, size, alignment, reached, storage,
-                         context.block->launch->number});
+                         context.block->launch->number, false, site.element});
 }
 
 std::byte read_byte(Context& context, const Step& step, int lane, uint64_t generic) {

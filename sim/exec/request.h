@@ -36,6 +36,11 @@ class ScheduledChooser final : public order::Chooser {
   const Storage& storage_;
 };
 
+inline void note_store(Warp& warp, const Step& step, LaneMask lanes) {
+  warp.last_storers = lanes | (warp.last_store == &step ? warp.last_storers : 0);
+  warp.last_store = &step;
+}
+
 struct MemoryRequest {
   MemoryRequest(Context& context, const Step& step, const Site& site, ptx::Space space)
       : context(context), step(step), site(site), space(space) {}
@@ -114,10 +119,7 @@ struct MemoryRequest {
   void announce_all(LaneMask lanes, std::byte* values);
 
   void note_store(const Portion& portion) const {
-    if (portion.storage->space == ptx::Space::local) return;
-    Warp& warp = *context.warp;
-    warp.last_storers = portion.lanes | (warp.last_store == &step ? warp.last_storers : 0);
-    warp.last_store = &step;
+    if (portion.storage->space != ptx::Space::local) sim::note_store(*context.warp, step, portion.lanes);
   }
 
   // A widened update may reach past the end of its storage, so long as it changes nothing there.

@@ -163,7 +163,10 @@ void watch(Context& context, const Step& step, Storage& storage, uint64_t offset
   SpinProbe& probe = context.warp->probe;
   if (!probe.armed || (storage.space != ptx::Space::global && storage.space != ptx::Space::shared)) return;
   if (++probe.reads > kMostReads) return disarm_probe(context);
-  if (probe.poll == nullptr || step.info->site->order != Order::plain) probe.last_poll = probe.poll = &step;
+  if (probe.poll == nullptr || step.info->site->order != Order::plain) {
+    probe.last_poll = probe.poll = &step;
+    probe.polled = storage.address + offset;
+  }
   context.machine->watches.add(*probe.watcher, storage, offset, size);
 }
 

@@ -1,6 +1,7 @@
 #include "sim/exec/streams.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/exec/director.h"
 #include "sim/exec/interpreter.h"
@@ -8,21 +9,25 @@
 
 namespace simtcheck::sim {
 
-// A number can be used again once the host is ordered after all that it had, for then that order adds nothing.
 uint32_t Streams::create() {
-  uint32_t stream = 0;
-  const auto is_free = [&](const Queue& queue) {
-    return queue.destroyed && at(host_, stream) >= at(queue.after, stream) && covers(host_, queue.after);
-  };
-  while (stream < queues_.size() && !is_free(queues_[stream])) ++stream;
-  if (stream == queues_.size()) queues_.emplace_back();
-  queues_[stream].destroyed = false;
-  return stream;
+  if (!free_.empty()) return free_.extract(free_.begin()).value();
+  queues_.emplace_back();
+  over_.push_back(0);
+  return queues_.size() - 1;
+}
+
+// A number can be used again once the host is ordered after all that it had, for then that order adds nothing.
+bool Streams::try_to_free(uint32_t stream) {
+  return covers(host_, queues_[stream].after) && free_.insert(stream).second;
+}
+
+void Streams::destroy(uint32_t stream) {
+  if (!try_to_free(stream) && !free_.contains(stream)) destroyed_.insert(stream);
 }
 
 StreamClock Streams::clock() const {
-  StreamClock all(queues_.size());
-  for (size_t stream = 0; stream < queues_.size(); ++stream) all[stream] = at(queues_[stream].after, stream);
+  StreamClock all;
+  for (uint32_t stream = 0; stream < queues_.size(); ++stream) all[stream] = at(queues_[stream].after, stream);
   return all;
 }
 
@@ -38,7 +43,6 @@ void Streams::submit(uint32_t stream, std::unique_ptr<Operation> operation) {
   if (operation->launch) operation->launch->queued = operation.get();
   Queue& queue = queues_[stream];
   order_after(stream, host_);
-  queue.after.resize(std::max<size_t>(queue.after.size(), stream + 1));
   StreamOperation& info = operation->info;
   info.number = next_number_++;
   info.stream = stream;
@@ -53,7 +57,7 @@ void Streams::submit(uint32_t stream, std::unique_ptr<Operation> operation) {
   operation->name = {.operation = info.number, .warp = Task::kNotAWarp};
   queue.operations.push_back(std::move(operation));
   ++queued_;
-  if (may_start) release_heads();
+  if (may_start) release_next(queue);
 }
 
 void Streams::submit_child(Operation& parent, uint32_t stream, std::unique_ptr<Operation> child) {
@@ -76,10 +80,26 @@ void Streams::add_offspring(StreamClock& clock) const {
   }
 }
 
-void Streams::release_heads() {
-  for (Queue& queue : queues_) {
-    if (!queue.operations.empty()) release_next(queue);
+// In the order of the streams' numbers, on which a schedule depends.
+void Streams::release_followers(uint32_t stream) {
+  std::set<uint32_t> followers = std::exchange(queues_[stream].followers, {});
+  followers.insert(stream);
+  for (const uint32_t follower : followers) release_next(queues_[follower]);
+}
+
+// Of the streams that the clock waits for, the one whose operation was queued last, and so is likely to end last.
+Streams::Queue* Streams::last_awaited(const StreamClock& clock) {
+  Queue* last = nullptr;
+  uint32_t number = 0;
+  for (const auto& [stream, count] : clock) {
+    if (count <= over_[stream]) continue;
+    Queue& queue = queues_[stream];
+    const uint32_t its_number = queue.operations[count - over_[stream] - 1]->info.number;
+    if (last != nullptr && its_number < number) continue;
+    last = &queue;
+    number = its_number;
   }
+  return last;
 }
 
 void Streams::release_next(Queue& queue) {
@@ -88,9 +108,13 @@ void Streams::release_next(Queue& queue) {
   });
   if (next == queue.operations.end()) return;
   Operation& operation = **next;
-  if (operation.released || !covers(over_, operation.info.after)) return;
+  if (operation.released) return;
+  if (Queue* awaited = last_awaited(operation.info.after)) {
+    awaited->followers.insert(operation.info.stream);
+    return;
+  }
   operation.released = true;
-  if (operation.launch) launches_.push_back(&operation);
+  if (operation.launch) launches_[operation.release_number = releases_++] = &operation;
   operation.launch ? offer_block(operation) : machine_.scheduler.make_ready(operation);
 }
 
@@ -109,21 +133,30 @@ Task* Streams::pick_directed() {
   return task;
 }
 
+void Streams::wait_for_room(Operation& operation) { crowded_out_[operation.release_number] = &operation; }
+
 void Streams::offer_block(Operation& operation) {
   const Launch& launch = *operation.launch;
-  if (launch.blocks_to_start() == 0 || !has_room_for_next(launch)) return;
+  if (launch.blocks_to_start() == 0) return;
+  if (!has_room_for_next(launch)) return wait_for_room(operation);
   operation.name.block = launch.next_block_index();
   machine_.scheduler.make_ready(operation);
 }
 
+void Streams::take_stock() {
+  const uint64_t before = std::exchange(counted_instructions_, context_.instructions);
+  if (machine_.instruction_total != nullptr && before < counted_instructions_)
+    *machine_.instruction_total += counted_instructions_ - before;
+  check_memory_limit(machine_.options.memory_limit, 0);
+}
+
 Streams::Result Streams::run(const StreamClock& clock, uint64_t turns) {
   machine_.watches.wake_for_host(machine_.memory);
-  constexpr uint64_t kInstructionsBetweenMemoryChecks = 1 << 18;
-  uint64_t next_memory_check = context_.instructions + kInstructionsBetweenMemoryChecks;
+  constexpr uint64_t kInstructionsBetweenStocktaking = 1 << 18;
   Scheduler& scheduler = machine_.scheduler;
   const bool is_limited = turns != UINT64_MAX;
-  while (!covers(over_, clock)) {
-    for (const uint64_t finished = finished_; finished == finished_;) {
+  for (const auto& [stream, count] : clock) {
+    while (stream < over_.size() && over_[stream] < count) {
       if (is_limited && scheduler.at_serial_stop() && turns-- == 0) return Result::out_of_turns;
       Task* task = machine_.director == nullptr ? scheduler.pick() : pick_directed();
       if (task == nullptr) return Result::stalled;
@@ -134,9 +167,8 @@ Streams::Result Streams::run(const StreamClock& clock, uint64_t turns) {
       } else {
         run_operation(static_cast<Operation&>(*task));
       }
-      if (context_.instructions < next_memory_check) continue;
-      next_memory_check = context_.instructions + kInstructionsBetweenMemoryChecks;
-      check_memory_limit(machine_.options.memory_limit, 0);
+      if (context_.instructions - counted_instructions_ >= kInstructionsBetweenStocktaking) [[unlikely]]
+        take_stock();
     }
   }
   return Result::over;
@@ -165,7 +197,10 @@ void Streams::start(Operation& operation) {
 void Streams::start_block(Operation& operation) {
   Launch& launch = *operation.launch;
   Occupancy& occupancy = occupancy_[launch.shape.device];
-  if (!has_room_for_next(launch)) return machine_.scheduler.stopped(operation, Stop::blocked, 0);
+  if (!has_room_for_next(launch)) {
+    wait_for_room(operation);
+    return machine_.scheduler.stopped(operation, Stop::blocked, 0);
+  }
   if (!operation.started) {
     const Queue& queue = queues_[operation.info.stream];
     uint32_t& after = operation.info.after[operation.info.stream];
@@ -203,7 +238,9 @@ void Streams::after_turn(Warp& warp) {
   if (launch.has_just_signalled) after_signal(launch);
   if (!ends) return;
   if (launch.over()) finish_launches(queues_[launch.operation->stream]);
-  for (Operation* waiting : launches_) offer_block(*waiting);
+  // A proof must hear of every contest for room, and not only of those that this schedule loses.
+  if (machine_.director != nullptr) crowded_out_ = launches_;
+  for (const auto& [number, waiting] : std::exchange(crowded_out_, {})) offer_block(*waiting);
 }
 
 void Streams::after_signal(Launch& launch) {
@@ -255,17 +292,17 @@ void Streams::conclude(Operation& operation) {
   }
   Operation* parent = operation.parent;
   if (parent != nullptr) {
-    operation.offspring.resize(std::max<size_t>(operation.offspring.size(), stream + 1));
     operation.offspring[stream] = operation.info.sequence + 1;
     join(parent->offspring, operation.offspring);
   }
-  over_.resize(std::max<size_t>(over_.size(), stream + 1));
   over_[stream] = operation.info.sequence + 1;
-  queued_launches_ -= std::erase(launches_, &operation);
+  if (operation.launch) {
+    queued_launches_ -= launches_.erase(operation.release_number);
+    crowded_out_.erase(operation.release_number);
+  }
   queue.operations.pop_front();
   --queued_;
-  ++finished_;
-  release_heads();
+  release_followers(stream);
   if (parent == nullptr || --parent->children != 0 || !parent->has_run) return;
   Queue& parents_queue = queues_[parent->info.stream];
   conclude(*parent);
@@ -275,12 +312,11 @@ void Streams::conclude(Operation& operation) {
 void Streams::order_host_after(const StreamClock& clock) {
   join(host_, clock);
   add_offspring(host_);
+  std::erase_if(destroyed_, [&](uint32_t stream) { return try_to_free(stream); });
   StreamClock settled = host_;
   for (const Queue& queue : queues_) {
     const auto waiting = std::ranges::find(queue.operations, false, &Operation::started);
-    if (waiting == queue.operations.end()) continue;
-    for (size_t stream = 0; stream < settled.size(); ++stream)
-      settled[stream] = std::min(settled[stream], at((*waiting)->info.after, stream));
+    if (waiting != queue.operations.end()) meet(settled, (*waiting)->info.after);
   }
   std::erase_if(with_offspring_, [&](uint32_t stream) {
     std::erase_if(queues_[stream].offspring, [&](const auto& entry) { return covers(settled, entry.second); });
@@ -292,7 +328,7 @@ void Streams::order_host_after(const StreamClock& clock) {
 void Streams::report_stall() {
   std::vector<Launch*> running;
   running.reserve(launches_.size());
-  for (Operation* operation : launches_) running.push_back(operation->launch.get());
+  for (const auto& [number, operation] : launches_) running.push_back(operation->launch.get());
   machine_.observers.emit(Deadlocked{running});
   throw DeviceFault{Fault::hang};
 }
@@ -305,8 +341,9 @@ void Streams::drop_all() {
   context_.quantum = context_.turn_length = 0;
   context_.last_step = nullptr;
   launches_.clear();
+  crowded_out_.clear();
   for (Queue& queue : queues_) queue.operations.clear();
-  over_ = clock();
+  for (const auto& [stream, count] : clock()) over_[stream] = count;
   acting_ = nullptr;
   resuming_ = nullptr;
   queued_ = queued_launches_ = 0;

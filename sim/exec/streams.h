@@ -20,6 +20,7 @@ struct Operation : Task {
   std::unique_ptr<Launch> launch;  // One of these two.
   std::function<void(const StreamOperation&)> action;
   bool released = false;  // All that it comes after is over.
+  uint64_t release_number = 0;
   bool started = false;
   bool has_run = false;  // Its own work is done.
 
@@ -36,7 +37,7 @@ class Streams {
   explicit Streams(Context& context) : context_(context), machine_(*context.machine) { empty_devices(); }
 
   uint32_t create();
-  void destroy(uint32_t stream) { queues_[stream].destroyed = true; }
+  void destroy(uint32_t stream);
   StreamClock clock(uint32_t stream) const { return queues_[stream].after; }
   StreamClock clock() const;
   void order_after(uint32_t stream, const StreamClock& clock);
@@ -71,10 +72,14 @@ class Streams {
     uint32_t known_over = 0;
     // By sequence, the offspring of its operations so far. What comes after one comes after its offspring.
     std::map<uint32_t, StreamClock> offspring;
-    bool destroyed = false;
+    std::set<uint32_t> followers;  // The streams whose next operation waits for one of this one's.
   };
 
-  void release_heads();
+  void take_stock();
+  bool try_to_free(uint32_t stream);
+  void release_followers(uint32_t stream);
+  Queue* last_awaited(const StreamClock& clock);
+  void wait_for_room(Operation& operation);
   void release_next(Queue& queue);
   void after_signal(Launch& launch);
   void finish_launches(Queue& queue);
@@ -93,8 +98,11 @@ class Streams {
   Machine& machine_;
   std::vector<Occupancy> occupancy_;  // By device.
   std::deque<Queue> queues_;
-  std::vector<Operation*> launches_;  // Those that are released.
-  StreamClock over_;
+  std::set<uint32_t> destroyed_;
+  std::set<uint32_t> free_;
+  std::map<uint64_t, Operation*> launches_;     // Those that are released, in that order.
+  std::map<uint64_t, Operation*> crowded_out_;  // Those of them whose next block has found no room.
+  std::vector<uint32_t> over_;                  // How many operations are, by stream.
   StreamClock host_;
   const StreamOperation* acting_ = nullptr;
   Operation* resuming_ = nullptr;
@@ -102,8 +110,9 @@ class Streams {
   uint32_t next_number_ = 0;
   uint64_t queued_ = 0;
   uint64_t queued_launches_ = 0;
-  uint64_t finished_ = 0;
+  uint64_t releases_ = 0;
   uint64_t directed_turns_ = 0;
+  uint64_t counted_instructions_ = context_.instructions;
 };
 
 }  // namespace simtcheck::sim

@@ -11,6 +11,7 @@
 #include "sim/base/names.h"
 #include "sim/base/refused.h"
 #include "sim/exec/handlers.h"
+#include "sim/exec/memory_limit.h"
 #include "sim/exec/streams.h"
 #include "sim/exec/transfers.h"
 
@@ -63,6 +64,7 @@ struct System::State {
     add_observers(machine.emplace(options, findings, memory, linker, *scheduler));
     machine->make_launch = std::bind_front(&State::make_child, this);
     machine->before_deciding = [this] { return before_deciding ? before_deciding() : std::nullopt; };
+    machine->instruction_total = instruction_total;
     context = {};
     context.machine = &*machine;
     launches = checked_launches = 0;
@@ -80,6 +82,7 @@ struct System::State {
     memory.fill_with_zeros(machine->options.zero_memory);
     memory.reset(machine->options.schedule.seed, machine->options.checks);
     linker.restore_variables();
+    bytes_to_free = 0;
     pool_marks.clear();
     new_viewers.clear();
     machine->stack_limit = kDefaultStackLimit;
@@ -95,6 +98,9 @@ struct System::State {
 
   KernelCode& code_of(Kernel& kernel) {
     if (kernel.code) return *kernel.code;
+    constexpr uint64_t kLeastBytesForEachLetter = 16;
+    if (const uint64_t letters = kernel.symbol->function->body.size(); letters > 64 << 10)
+      check_memory_limit(machine->options.memory_limit, kLeastBytesForEachLetter * letters);
     const DefaultFloatingPoint environment;
     kernel.code = std::make_unique<KernelCode>(*kernel.symbol, linker, settings, next_site);
     const Symbol& symbol = *kernel.symbol;
@@ -210,6 +216,7 @@ struct System::State {
 
   void stop(Fault why) {
     fault = why;
+    bytes_to_free = 0;
     machine->awaited = nullptr;
     streams->drop_all();
   }
@@ -246,6 +253,8 @@ struct System::State {
   std::vector<Kernel*> launched;
   uint64_t launches = 0;
   uint64_t checked_launches = 0;
+  uint64_t bytes_to_free = 0;  // By queued operations.
+  std::atomic<uint64_t>* instruction_total = nullptr;
   std::function<void()> before_running;
   std::function<std::optional<std::vector<Choice>>()> before_deciding;
   std::unique_ptr<Strategy> strategy;
@@ -358,7 +367,11 @@ uint32_t System::resident_blocks(Kernel& kernel, uint32_t threads, uint32_t dyna
   return shape.max_resident_blocks != 0 ? std::min(fit, shape.max_resident_blocks) : fit;
 }
 
+// A program that allocates and frees in stream order, and never waits, must not hold all that memory at once.
 uint64_t System::allocate(uint64_t size, MemoryType type, HostSite site) {
+  constexpr uint64_t kMostBytesToFree = 16 << 20;
+  if (state_->bytes_to_free > kMostBytesToFree && state_->streams->acting() == nullptr && !state_->follows_version_1())
+    state_->run(state_->streams->clock(), kTurnsInSlice, true);
   const Storage* storage = state_->memory.allocate(size, type, site);
   return storage != nullptr ? storage->address : 0;
 }
@@ -440,6 +453,8 @@ void System::host_accessed(const HostAccess& access, uint32_t next) {
       HostAccessed{*storage, access.address - storage->address, access, state_->streams->host_clock(), next});
 }
 
+void System::count_instructions_in(std::atomic<uint64_t>& total) { state_->instruction_total = &total; }
+
 void System::before_running(std::function<void()> hook) { state_->before_running = std::move(hook); }
 
 void System::mark_allocated(uint64_t address, uint64_t size, HostSite site) {
@@ -491,9 +506,14 @@ void System::fill(Stream stream, Transfer area, uint32_t value, uint32_t element
 }
 
 void System::free(Stream stream, uint64_t address, Call call) {
-  if (Storage* storage = state_->memory.find(address)) storage->free_queued = true;
-  state_->submit(stream, call,
-                 [this, address](const StreamOperation& operation) { run_free(*state_->machine, operation, address); });
+  Storage* storage = state_->memory.find(address);
+  const uint64_t size = storage != nullptr ? storage->size : 0;
+  if (storage != nullptr) storage->free_queued = true;
+  state_->bytes_to_free += size;
+  state_->submit(stream, call, [this, address, size](const StreamOperation& operation) {
+    state_->bytes_to_free -= size;
+    run_free(*state_->machine, operation, address);
+  });
 }
 
 void System::host_function(Stream stream, std::function<void()> function, Call call, bool is_programs) {

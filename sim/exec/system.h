@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -178,6 +179,8 @@ class System {
   uint32_t next_operation() const;
   bool host_is_after(const StreamClock& clock) const;
   void host_accessed(const HostAccess& access, uint32_t next);
+  // Warp instructions are added to it now and then, as they run.
+  void count_instructions_in(std::atomic<uint64_t>& total);
   // Called each time before the device runs.
   void before_running(std::function<void()> hook);
   // A pool allocator's own allocations and frees, inside a larger allocation.

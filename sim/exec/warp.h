@@ -76,6 +76,7 @@ struct SpinProbe {
   std::vector<std::byte> registers;
   const Step* poll = nullptr;
   const Step* last_poll = nullptr;  // The same, but kept when the probe is armed again.
+  uint64_t polled = 0;              // The address that `last_poll` read.
   uint32_t age = 0;                 // Latches passed since it was armed.
   uint32_t patience = kFirstPatience;
   uint32_t reads = 0;

@@ -22,6 +22,8 @@ Error Caller::enter(const char* function, Sticky sticky, Error (*body)(const voi
     require(process.is_initialised || !dialect.driver_name, Error::not_initialised);
     process.is_initialised = true;
     process.traps.begin_call(role == ThreadRole::watcher);
+    process.notice_next_test();
+    if (sticky == Sticky::fails) run.keep_to_memory_limit();
     const Error earlier = sticky == Sticky::fails ? run.sticky_error() : Error::none;
     error = earlier != Error::none ? earlier : body(captures);
   } catch (const Failure& failure) {

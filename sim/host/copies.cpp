@@ -119,7 +119,7 @@ void copy(const Caller& caller, CopyWork work, Mode mode, Handle stream) {
   for (Stream* other : foreign) other->order_after(on.clock());
   if (!waits) return;
   Wait wait = on.clock();
-  if (may_land_late && on.queue < wait.ordered.size()) wait.ordered[on.queue] = earlier;
+  if (may_land_late) wait.ordered[on.queue] = earlier;
   caller.process.waiting.wait_for(wait);
 }
 

@@ -1,15 +1,7 @@
 #include "sim/host/host_sites.h"
 
-#include <dwarf.h>
-#include <elfutils/libdwfl.h>
-#include <gnu/libc-version.h>
-#include <unistd.h>
-#include <unwind.h>
-
 #include <algorithm>
 #include <array>
-#include <cstdlib>
-#include <filesystem>
 #include <utility>
 
 #include "sim/base/names.h"
@@ -18,86 +10,30 @@
 namespace simtcheck::sim::host {
 namespace {
 
-constexpr size_t kMaxFrames = 32;  // Thrust puts about 20 between an unoptimised caller and its launch.
-
-using Frames = std::vector<SourceLine>;  // Innermost first.
-
-std::string function_name(Dwarf_Die* die) {
-  Dwarf_Attribute attribute;
-  for (const unsigned name : {DW_AT_linkage_name, DW_AT_name})
-    if (const char* text = dwarf_formstring(dwarf_attr_integrate(die, name, &attribute))) return text;
-  return {};
+bool starts_with_any(std::string_view name, std::initializer_list<const char*> prefixes) {
+  return std::ranges::any_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); });
 }
 
-std::string path_in(Dwarf_Die* unit, const char* file) {
-  if (!file) return {};
-  Dwarf_Attribute attribute;
-  const char* folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-  return (std::filesystem::path(folder ? folder : "") / file).lexically_normal();
-}
-
-SourceLine inlined_call(Dwarf_Die* unit, Dwarf_Die* inlined) {
-  Dwarf_Attribute attribute;
-  Dwarf_Word file = 0;
-  Dwarf_Word line = 0;
-  Dwarf_Files* files = nullptr;
-  if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &file) != 0 ||
-      dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &line) != 0 ||
-      dwarf_getsrcfiles(unit, &files, nullptr) != 0)
-    return {};
-  return {path_in(unit, dwarf_filesrc(files, file, nullptr, nullptr)), static_cast<uint32_t>(line)};
-}
-
-// The inlined calls that hold `address`, outermost first. libdw's own search misses the code of lambdas and local
-// classes, which sits inside functions that do not hold its address.
-bool find_inlined(Dwarf_Die* parent, Dwarf_Addr address, std::vector<Dwarf_Die>& calls) {
-  Dwarf_Die die;
-  for (int end = dwarf_child(parent, &die); end == 0; end = dwarf_siblingof(&die, &die)) {
-    const bool holds = dwarf_haspc(&die, address) > 0;
-    if (holds && dwarf_tag(&die) == DW_TAG_inlined_subroutine) calls.push_back(die);
-    if (find_inlined(&die, address, calls) || holds) return true;
-  }
-  return false;
-}
-
-Frames frames_at(Dwfl_Module* module, Dwarf_Addr address) {
-  Frames frames(1);
-  Dwarf_Addr bias = 0;
-  if (Dwarf_Die* unit = dwfl_module_addrdie(module, address, &bias)) {
-    int line = 0;
-    const char* file = dwfl_lineinfo(dwfl_module_getsrc(module, address), nullptr, &line, nullptr, nullptr, nullptr);
-    frames[0] = {path_in(unit, file), static_cast<uint32_t>(line)};
-    std::vector<Dwarf_Die> calls;
-    find_inlined(unit, address - bias, calls);
-    for (auto call = calls.rbegin(); call != calls.rend(); ++call) {
-      frames.back().function = function_name(&*call);
-      frames.push_back(inlined_call(unit, &*call));
-    }
-  }
-  GElf_Off offset = 0;
-  GElf_Sym symbol;
-  const char* name = dwfl_module_addrinfo(module, address, &offset, &symbol, nullptr, nullptr, nullptr);
-  const std::string_view whole = name && offset < symbol.st_size ? name : "";
-  frames.back().function = whole.substr(0, whole.find_first_of(".@"));  // Less ".cold" and the like.
-  return frames;
-}
-
-// nvcc's launch stubs and the toolkit's inline wrappers stand between the user's line and us.
-bool is_glue(const SourceLine& frame) {
+// nvcc's launch stubs, the toolkit's inline wrappers and our own headers stand between the user's line and us.
+bool is_glue(const SourceLine& frame, const std::string& name) {
   if (frame.function.find("__device_stub_") != std::string::npos) return true;
-  if (!frame.file.empty())
-    return ptx::is_toolkit_header(frame.file) || frame.file.ends_with(".stub.c") ||
-           frame.file.find("/bits/") != std::string::npos || frame.file.ends_with("/simtcheck/pool.h");
-  const std::string name = short_name(frame.function);
+  if (!frame.file.empty()) {
+    constexpr std::array kEnds{".stub.c", "/simtcheck/pool.h", "/simtcheck/buffer.h", "/simtcheck/detail/allocation.h"};
+    return ptx::is_toolkit_header(frame.file) || frame.file.find("/bits/") != std::string::npos ||
+           std::ranges::any_of(kEnds, [&](const char* end) { return frame.file.ends_with(end); });
+  }
   const bool is_wrapper = name.starts_with("cuda") && name != frame.function && std::isupper(name[4]);
-  return is_wrapper ||
-         std::ranges::any_of(std::array{"__cuda", "cuda::", "cub::", "thrust::", "std::", "simtcheck::mark_",
-                                        "simtcheck::detail::mark_pool"},
-                             [&](const char* prefix) { return name.starts_with(prefix); });
+  return is_wrapper || is_library_name(name) ||
+         starts_with_any(name,
+                         {"simtcheck::mark_", "simtcheck::detail::mark_pool", "simtcheck::detail::Allocation",
+                          "simtcheck::Buffer<", "simtcheck::Input<", "simtcheck::Output<", "simtcheck::Scratch<"});
 }
 
-// Only debug information inside each binary is read: libdw's usual search may go to the network.
-constexpr Dwfl_Callbacks kCallbacks{.find_elf = dwfl_linux_proc_find_elf, .find_debuginfo = [](auto...) { return -1; }};
+// What calls a test or a property, or main, is the same every time.
+bool ends_the_stack(const std::string& name) {
+  return name == "_start" || name.ends_with("run_case") || name.ends_with("::run_body") ||
+         starts_with_any(name, {"testing::", "Catch::", "simtcheck::fuzz::"});
+}
 
 }  // namespace
 
@@ -108,23 +44,23 @@ bool HostSites::is_kernel_name(const std::string& name) {
   return kernel_names_.contains(name.starts_with("_Z") ? demangle(name) : name.substr(0, name.find('<')));
 }
 
-SourceLine HostSites::first_user_frame(const Stack& stack) {
-  if (!loaded_files_) loaded_files_.reset(dwfl_begin(&kCallbacks), dwfl_end);
-  Dwfl* const process = loaded_files_.get();
-  dwfl_report_begin(process);  // Libraries come and go. Those that stay keep what was read of them.
-  dwfl_linux_proc_report(process, getpid());
-  dwfl_report_end(process, nullptr, nullptr);
-
-  const Dwfl_Module* simulator = dwfl_addrmodule(process, reinterpret_cast<Dwarf_Addr>(&is_glue));
-  const Dwfl_Module* c_library = dwfl_addrmodule(process, reinterpret_cast<Dwarf_Addr>(gnu_get_libc_version()));
+SourceLine HostSites::users_frames(const ReturnAddresses& stack) {
+  debug_info_.refresh();
+  SourceLine own;
   for (const uintptr_t return_address : stack) {
-    const Dwarf_Addr call = return_address - 1;
-    Dwfl_Module* module = dwfl_addrmodule(process, call);
-    if (!module || module == simulator || module == c_library) continue;
-    for (const SourceLine& frame : frames_at(module, call))
-      if (!is_glue(frame) && !is_kernel_name(frame.function)) return frame;
+    for (const SourceLine& frame : debug_info_.frames_at(return_address - 1)) {
+      const std::string name = short_name(frame.function);
+      const bool is_first = own.stack.empty();
+      if (!is_first && ends_the_stack(name)) return own;
+      const bool is_users = !is_glue(frame, name) && !is_kernel_name(frame.function);
+      if (is_first && is_users) own = frame;
+      const bool is_known = !frame.file.empty() || !name.empty();
+      if (is_first ? is_users : is_known)
+        own.stack.push_back({frame.file, frame.line, frame.function, !is_users, is_first});
+      if (name == "main" || TestFunctions::is_body(frame.function)) return own;
+    }
   }
-  return {};
+  return own;
 }
 
 HostSite HostSites::capture() {
@@ -134,18 +70,7 @@ HostSite HostSites::capture() {
     if (is_new) entries_.push_back({nullptr, std::move(line)});
     return site->second;
   }
-  // Sanitizers intercept backtrace(), and would add a frame of their own.
-  const auto visit = [](_Unwind_Context* frame, void* into) {
-    Stack& frames = *static_cast<Stack*>(into);
-    int is_fault = 0;  // Then it is the instruction itself, and no return address.
-    const uintptr_t address = _Unwind_GetIPInfo(frame, &is_fault);
-    frames.push_back(address + is_fault);
-    return frames.size() < kMaxFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
-  };
-  Stack stack;
-  stack.reserve(kMaxFrames);
-  _Unwind_Backtrace(visit, &stack);
-  const auto [site, is_new] = sites_.try_emplace(std::move(stack), next);
+  const auto [site, is_new] = sites_.try_emplace(this_threads_stack(), next);
   if (is_new) entries_.push_back({&site->first});
   return site->second;
 }
@@ -153,8 +78,15 @@ HostSite HostSites::capture() {
 SourceLine HostSites::resolve(HostSite site) {
   if (site == HostSite::none) return {};
   Entry& entry = entries_.at(static_cast<size_t>(site) - 1);
-  if (!entry.source) entry.source = first_user_frame(*entry.stack);
+  if (!entry.source) entry.source = users_frames(*entry.stack);
   return *entry.source;
+}
+
+TestFunctions& HostSites::tests() { return tests_ ? *tests_ : tests_.emplace(debug_info_); }
+
+std::string HostSites::test_of(HostSite site) {
+  const ReturnAddresses* stack = site != HostSite::none ? entries_.at(static_cast<size_t>(site) - 1).stack : nullptr;
+  return stack != nullptr ? tests().name_of(tests().find(*stack)) : "";
 }
 
 }  // namespace simtcheck::sim::host

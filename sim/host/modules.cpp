@@ -12,6 +12,7 @@
 #include "sim/binary/cubin.h"
 #include "sim/binary/fatbin.h"
 #include "sim/binary/readable.h"
+#include "sim/host/compiled_functions.h"
 #include "sim/host/context.h"
 #include "sim/host/handles.h"
 #include "sim/host/run.h"
@@ -156,7 +157,20 @@ void Registry::add_managed_variable(Library& library, void** host_pointer, std::
   has_managed_variables_ = true;
 }
 
+void Registry::describe(const Library& library) {
+  if (!run_.has_started() || !run_.options().coverage) return;
+  if (described_.insert(library.texts ? library.texts : library.wrapper).second)
+    std::ranges::move(compiled_functions(library), std::back_inserter(compiled_functions_));
+}
+
+std::vector<CompiledFunction> Registry::take_compiled_functions() {
+  for (const Library& library : libraries_)
+    if (live_libraries_.contains(&library)) describe(library);
+  return std::exchange(compiled_functions_, {});
+}
+
 void Registry::remove(Library& library) {
+  if (live_libraries_.contains(&library)) describe(library);  // Its bytes may be about to go.
   live_libraries_.erase(&library);
   for (const auto& [key, copy] : library.copies) remove(*copy);
   std::erase_if(functions_, [&](const auto& entry) { return entry.second->library == &library; });

@@ -106,6 +106,9 @@ class Registry {
   Function& function(const Context& context, const void* stub_or_handle);
   AllocationInfo symbol(const Context& context, const void* host_shadow);
 
+  // Those of the libraries that are new since the last call, or that have gone since.
+  std::vector<CompiledFunction> take_compiled_functions();
+
   bool has_managed_variables() const { return has_managed_variables_; }
 
  private:
@@ -122,6 +125,7 @@ class Registry {
   using LoadedTexts = std::multimap<std::vector<std::string>, LoadedText>;
   LoadedTexts::iterator load_text(std::vector<std::string> texts, const Program* twin);
   Library& add(Code code, const Context* context, Library* original);
+  void describe(const Library& library);
   const Code* compiled(std::span<const std::byte> bytes) const;
 
   Run& run_;
@@ -131,6 +135,8 @@ class Registry {
   std::unordered_map<const void*, Variable> variables_;
   LoadedTexts loaded_texts_;
   std::map<std::string, Code> compiled_;
+  std::set<const void*> described_;  // Wrappers and texts.
+  std::vector<CompiledFunction> compiled_functions_;
   bool has_managed_variables_ = false;
 };
 

@@ -10,7 +10,9 @@
 
 namespace simtcheck::sim::host {
 
-Process::Process(const Hooks& hooks) : run(hooks.on_first_start), waiting(run, hooks.this_thread), registry(run) {
+Process::Process(const Hooks& hooks)
+    : run(hooks.on_first_start), waiting(run, hooks.this_thread), registry(run), forget_error_(hooks.forget_error) {
+  run.take_compiled_functions = [this] { return registry.take_compiled_functions(); };
   run.before_deciding = [this]() -> std::optional<std::vector<Choice>> {
     if (run.is_controlled() || !is_asked_to_serve() || waiting.has_other_threads()) return std::nullopt;
     run.leave_journal();
@@ -92,6 +94,20 @@ void Process::reschedule(uint64_t seed, Run::Audience audience) {
   // Those frees take turns, and how many there are depends on what ran before.
   tensors.empty_cache();
   system().reschedule(seed);
+}
+
+// Only what can run is run: a kernel may be meant to wait for a later test.
+void Process::notice_next_test() {
+  if (!run.has_started() || run.is_controlled() || run.audience() != Run::Audience::launcher) return;
+  if (run.sites().python.is_followed() || run.is_proving() || run.sites().tests().empty()) return;
+  const TestFunctions::Test* now = run.sites().tests().find(this_threads_stack());
+  const TestFunctions::Test* before = now != nullptr ? std::exchange(last_test_, now) : nullptr;
+  if (before == nullptr || before == now || before->symbol.empty()) return;
+  while (system().fault() == Fault::none && system().advance()) continue;
+  run.stop_if_hung();
+  if (system().fault() == Fault::none) return;
+  reschedule(run.options().schedule.seed, Run::Audience::launcher);
+  forget_error_();
 }
 
 void Process::reset_alone(Device& device) {

@@ -28,6 +28,8 @@ struct Hooks {
   Caller& (*this_thread)();
   // The simulator has been made, so from now on there is work to finish at exit.
   void (*on_first_start)();
+  // Clears the calling thread's last error.
+  void (*forget_error)();
 };
 
 // What the host knows of an allocation beyond what the simulator does.
@@ -75,6 +77,8 @@ class Process {
   void catch_up();
   // Finishes the queued work, and goes on with all that the program has under another seed, on healthy devices.
   void reschedule(uint64_t seed, Run::Audience audience);
+  // Begins each call. If it is the first of another test, and the one before left a fault, the devices recover.
+  void notice_next_test();
   // Finishes the queued work, and destroys all else but the loaded code.
   void reset(Device& device);
   // The same for its primary context only, and all else goes on.
@@ -112,6 +116,8 @@ class Process {
 
   std::deque<Device> devices_;  // Made on first use.
   std::deque<Context> created_;
+  void (*const forget_error_)();
+  const TestFunctions::Test* last_test_ = nullptr;
 };
 
 }  // namespace simtcheck::sim::host

@@ -5,8 +5,10 @@
 #include <cstdio>
 #include <utility>
 
+#include "sim/base/refused.h"
 #include "sim/base/status.h"
 #include "sim/check/checks.h"
+#include "sim/exec/memory_limit.h"
 #include "sim/host/search_server.h"
 #include "sim/host/tensor_memory.h"
 #include "sim/prove/prove.h"
@@ -18,6 +20,15 @@ namespace {
 void add_director_and_observers(Machine& machine) {
   add_observers(machine);
   add_director(machine);
+}
+
+// A line's stack is worked out only now, so that the accesses which are never reported cost nothing.
+void fill_stack(SourceLine& source) {
+  if (source.stack.empty() && source.find_stack) source.stack = source.find_stack();
+  source.find_stack = nullptr;
+  const auto own = std::ranges::find_if(
+      source.stack, [&](const StackFrame& frame) { return frame.line == source.line && frame.file == source.file; });
+  if (own != source.stack.end()) own->is_own_line = true;
 }
 
 void print(const std::string& text) { std::fprintf(stderr, "simtcheck: %s\n", text.c_str()); }
@@ -35,12 +46,14 @@ void Run::start(const Options& options) {
   log_ = FindingLog(options);
   options_ = options;
   outcome_ = {};
-  is_forked_ = false;
+  first_seed_ = options.schedule.seed;
+  is_forked_ = was_rescheduled_ = false;
   unseen_ = {};
   device_lost_ = false;
   if (!system_) {
     system_ = std::make_unique<System>(*this, add_director_and_observers);
     system_->before_deciding(before_deciding);
+    if (journal_) system_->count_instructions_in(journal_->tally().instructions);
     on_first_start_();
   }
   // A proof rests on the race checker, even if its findings are not wanted.
@@ -59,17 +72,32 @@ void Run::begin(const Options& options) {
 Outcome Run::outcome(std::vector<Finding> loose_ends) {
   Outcome whole = outcome_;
   for (FindingLog log = loose_ends.empty() ? FindingLog() : log_; Finding & finding : loose_ends) {
-    resolve(finding);
+    complete(finding);
     log.file(std::move(finding), whole);
   }
   whole.suppressed.resize(options_.suppressions.size());
-  if (system_) system_->summarise(whole);
+  if (system_) summarise(whole);
   return whole;
 }
 
+void Run::summarise(Outcome& outcome) const {
+  system_->summarise(outcome);
+  if (options_.coverage) outcome.functions = take_compiled_functions();
+  // The simulator knows only what came after the last change of schedule.
+  outcome.one_schedule_decides &= !was_rescheduled_;
+  outcome.choices_complete &= !was_rescheduled_;
+}
+
+void Run::listen(Audience audience, std::string test) {
+  audience_ = audience;
+  test_ = std::move(test);
+  outcome_.findings.clear();
+}
+
 void Run::reschedule(uint64_t seed, Audience audience) {
-  system();
-  if (options_.coverage || options_.profile) publish_totals();
+  if (is_proving()) throw Refused("the program picks its own schedules, so no proof can go through them all");
+  if (options_.coverage || options_.profile || !options_.watch.empty()) publish_totals();
+  was_rescheduled_ = true;
   options_.schedule.seed = seed;
   log_ = FindingLog(options_);
   outcome_ = {};
@@ -81,9 +109,13 @@ void Run::reschedule(uint64_t seed, Audience audience) {
 
 Outcome Run::take_news() { return {.findings = std::exchange(outcome_.findings, {}), .refusal = outcome_.refusal}; }
 
-void Run::resolve(Finding& finding) {
+void Run::complete(Finding& finding) {
   TensorMemory::advise(finding);
+  finding.test = test_;
   for (Location& location : finding.locations) {
+    if (const std::string test = test_.empty() && !controlled_ ? sites_.test_of(location.host) : ""; !test.empty())
+      finding.test = test;
+    fill_stack(location.source);
     location.host_source = sites_.resolve(location.host);
     if (location.kernel.empty() && location.host != HostSite::none) location.source = location.host_source;
   }
@@ -107,7 +139,8 @@ bool Run::file(Finding finding, Outcome& outcome) {
 
 void Run::report(Finding finding) {
   if (is_served_ && finding.note && !options_.strict) return;
-  resolve(finding);
+  complete(finding);
+  finding.told_to_test = !test_.empty() && audience_ != Audience::launcher;
   Outcome part;
   if (!file(std::move(finding), controlled_ ? outcome_ : part) || controlled_) return;
   if (audience_ != Audience::launcher) std::ranges::copy(part.findings, std::back_inserter(outcome_.findings));
@@ -142,6 +175,11 @@ void Run::count_launch(bool is_checked) {
   if (!journal_ || controlled_) return;
   ++journal_->tally().launches;
   journal_->tally().checked_launches += is_checked ? 1 : 0;
+}
+
+void Run::keep_to_memory_limit() {
+  constexpr uint64_t kCallsBetweenChecks = 256;
+  if (system_ && ++calls_ % kCallsBetweenChecks == 0) check_memory_limit(options_.memory_limit, 0);
 }
 
 void Run::count_operator() {
@@ -225,7 +263,7 @@ void Run::finish_work(bool host_shares_memory) {
 void Run::publish_totals() const {
   if ((!journal_ && !is_served_) || controlled_ || is_forked_ || !system_) return;
   Outcome totals{.processes = 1};
-  system_->summarise(totals);
+  summarise(totals);
   if (!is_served_) return publish(totals);
   tell_of_run(totals, !has_failed_ && !outcome_.refusal && system_->queued_launches() + unseen_.size() == 0);
 }

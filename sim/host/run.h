@@ -42,13 +42,20 @@ class Run final : public FindingSink {
   Outcome outcome(std::vector<Finding> loose_ends);  // The run may go on, and tie those up.
 
   void reschedule(uint64_t seed, Audience audience);
+  // The same with no change of schedule. Findings bear the test's name, if it has one.
+  void listen(Audience audience, std::string test);
+  Audience audience() const { return audience_; }
+  uint64_t first_seed() const { return first_seed_; }
+  bool is_proving() { return options().schedule.policy == Policy::directed; }
   // The findings that the test has not been given yet, and the refusal if there is one.
   Outcome take_news();
 
   void report(Finding finding) override;
+  SourceLine resolve(HostSite site) override { return sites_.resolve(site); }
   void report_unseen_errors();
   void count_launch(bool is_checked);
   void count_operator();
+  void keep_to_memory_limit();  // Begins each call, for what the host layer itself keeps.
   uint64_t launches() const { return launches_; }
   uint64_t operators() const { return operators_; }
   // Ends each call: tells the launcher what would be lost if the process ended now.
@@ -56,6 +63,7 @@ class Run final : public FindingSink {
   UnseenErrors& unseen_errors() { return unseen_; }
   // See Machine::before_deciding.
   std::function<std::optional<std::vector<Choice>>()> before_deciding;
+  std::function<std::vector<CompiledFunction>()> take_compiled_functions;
   // From now on this is one run of a search, and tells only its server.
   void leave_journal();
 
@@ -75,7 +83,8 @@ class Run final : public FindingSink {
  private:
   void start_as_launched();
   void start(const Options& options);
-  void resolve(Finding& finding);
+  void complete(Finding& finding);
+  void summarise(Outcome& outcome) const;
   bool file(Finding finding, Outcome& outcome);
   void publish(const Outcome& part) const;
   [[noreturn]] void stop(int status) const;
@@ -93,8 +102,12 @@ class Run final : public FindingSink {
   HostSites sites_;
   Outcome outcome_;  // Kept only when controlled, or for a test.
   Audience audience_ = Audience::launcher;
+  std::string test_;
+  uint64_t first_seed_ = 0;
+  bool was_rescheduled_ = false;
   uint64_t launches_ = 0;
   uint64_t operators_ = 0;
+  uint64_t calls_ = 0;
   uint64_t epoch_ = 0;
   bool controlled_ = false;
   bool exiting_ = false;

@@ -29,9 +29,9 @@ uint64_t TensorMemory::allocate(const Caller& caller, uint64_t size, Handle stre
 
   Pool& pool = pools_[key];
   free_released(on.handle(), pool);
-  StreamClock before(on.queue + 1);
-  before.back() = pool.operations_before_release;
-  if (!process_.system().host_is_after(before)) process_.system().require_wait(address, on.queue, before.back());
+  StreamClock before;
+  before[on.queue] = pool.operations_before_release;
+  if (!process_.system().host_is_after(before)) process_.system().require_wait(address, on.queue, before[on.queue]);
   return address;
 }
 

@@ -18,7 +18,8 @@ namespace simtcheck::sim::isa::tensor {
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define SIMTCHECK_FOR_COLUMNS(n) _Pragma("GCC unroll 2") for (int n = 0; (n) < kColumnsAtOnce; ++(n))
 
-inline void read_reals(Element element, const uint32_t* cells, double* values) {
+template <class Real>
+void read_reals(Element element, const uint32_t* cells, Real* values) {
   if (element == Element::f16) {
     SIMTCHECK_FOR_LANES(lane) values[lane] = f16_to_f32(cells[lane]);
   } else if (bits_of(element) == 8) {

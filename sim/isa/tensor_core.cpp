@@ -3,8 +3,8 @@
 
 #include <cfenv>
 
-#include "sim/isa/fused_adder.h"
 #include "sim/isa/half.h"
+#include "sim/isa/quick_adder.h"
 #include "sim/isa/tensor_operands.h"
 
 namespace simtcheck::sim::isa {
@@ -69,9 +69,38 @@ void add_8_bit_products(const FusedAdder& adder, const double* a, const double* 
   for (int n = 0; n < kColumnsAtOnce; ++n) c[n] += sums[n];
 }
 
+// Changes nothing if a value does not suit the adder.
+bool multiply_quickly(Operands& operands) {
+  constexpr int kDepth = QuickAdder::kMostProducts;
+  const Product product = operands.product;
+  Matrices<float, uint32_t, kDepth> in(operands, [](auto... arguments) { read_reals(arguments...); });
+  const QuickAdder adder(product.a);
+  float a_exponents[kMaxM * kDepth];
+  float b_exponents[kDepth * kMaxN];
+  bool suits = true;
+  for (ptrdiff_t row = 0; row < product.m; ++row) {
+    suits &= adder.suits_factors(in.a + row * kDepth, product.k()) && adder.suits_sums(in.c + row * kMaxN, product.n);
+    adder.find_exponents(in.a + row * kDepth, product.k(), a_exponents + row * kDepth);
+  }
+  for (ptrdiff_t k = 0; k < product.k(); ++k) {
+    suits &= adder.suits_factors(in.b + k * kMaxN, product.n);
+    adder.find_exponents(in.b + k * kMaxN, product.n, b_exponents + k * kMaxN);
+  }
+  if (!suits) return false;
+  for (ptrdiff_t row = 0; row < product.m; ++row) {
+    for (int column = 0; column < product.n; column += kColumnsAtOnce) {
+      adder.add({in.a + row * kDepth, a_exponents + row * kDepth}, {in.b + column, b_exponents + column}, kMaxN,
+                product.k(), in.c + row * kMaxN + column);
+    }
+  }
+  in.finish(operands, to_cell<float>);
+  return true;
+}
+
 void multiply_reals(const Instruction& instruction, Registers& registers, LaneMask /*active*/) {
   Operands operands(instruction, registers);
   const Product product = operands.product;
+  if (QuickAdder::suits(product) && product.n <= kMaxN && multiply_quickly(operands)) return;
   const FusedAdder adder(product);
   const int count = product.stored_k();
   const int step = product.fused == 0 ? count : product.fused;

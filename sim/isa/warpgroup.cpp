@@ -3,7 +3,7 @@
 #include <bit>
 #include <cstring>
 
-#include "sim/isa/fused_adder.h"
+#include "sim/isa/quick_adder.h"
 #include "sim/isa/simd.h"
 
 namespace simtcheck::sim::isa {
@@ -55,6 +55,7 @@ class WarpProduct {
         if (wide_.negates) factors[j] = -factors[j];
         b[j] = shared_.b_values.data() + ptrdiff_t{sparsity.k_of(row, j)} * wide_.columns();
       }
+      if (shared_.suits_quick_adder && QuickAdder::suits(product_) && add_quickly(row, factors)) continue;
       for (int strip = 0; strip < wide_.eighths; ++strip) {
         double sums[kColumnsAtOnce];
         SIMTCHECK_FOR_COLUMNS(n) sums[n] = read_sum(row, strip, n);
@@ -73,6 +74,36 @@ class WarpProduct {
 
  private:
   Slot input(int index) const { return instruction_.all_slots[2 * wide_.sum_registers() + index]; }
+
+  // Changes nothing if a value does not suit the adder.
+  bool add_quickly(int row, const double* factors) const {
+    constexpr int kMostColumns = 256;
+    const QuickAdder adder(product_.a);
+    const int count = product_.k();
+    const int columns = wide_.columns();
+    float a[QuickAdder::kMostProducts];
+    float exponents[QuickAdder::kMostProducts];
+    float sums[kMostColumns];
+    std::copy_n(factors, count, a);
+    const bool accumulates = (*registers_.at<LaneMask>(input(2)) & 1) != 0;
+    const auto cells = [&](int first, int column) {
+      return reinterpret_cast<float*>(place_of(first, row, column / 8, column % 2));
+    };
+    for (int column = 0; column < columns; column += column % 2 == 0 ? 1 : 7) {
+      const float* from = cells(wide_.sum_registers(), column);
+      for (int pair = 0; pair < 4; ++pair) sums[column + 2 * pair] = accumulates ? from[pair] : 0;
+    }
+    if (!adder.suits_factors(a, count) || !adder.suits_sums(sums, columns)) return false;
+    adder.find_exponents(a, count, exponents);
+    for (int column = 0; column < columns; column += kColumnsAtOnce)
+      adder.add({a, exponents}, {&shared_.b_singles[column], &shared_.b_exponents[column]}, columns, count,
+                sums + column);
+    for (int column = 0; column < columns; column += column % 2 == 0 ? 1 : 7) {
+      float* to = cells(0, column);
+      for (int pair = 0; pair < 4; ++pair) to[pair] = sums[column + 2 * pair];
+    }
+    return true;
+  }
 
   Rows rows_of_a() const {
     Rows rows;
@@ -136,6 +167,7 @@ void multiply(const Instruction& instruction, Registers& registers, LaneMask /*a
 }  // namespace
 
 void SharedOperands::widen_b(const WideProduct& product) {
+  suits_quick_adder = false;
   if (product.b == Element::b1) return;
   const size_t size = bits_of(product.b) / 8;
   const size_t depth = product.bytes_in_b() / size;
@@ -149,6 +181,11 @@ void SharedOperands::widen_b(const WideProduct& product) {
       for (int k = 0; k < count; ++k) b_values[(first + k) * columns + column] = values[k];
     }
   }
+  b_singles.assign(b_values.begin(), b_values.end());
+  b_exponents.resize(b_singles.size());
+  const auto count = static_cast<int>(b_singles.size());
+  suits_quick_adder = QuickAdder::suits_factors(b_singles.data(), count);
+  QuickAdder(product.b).find_exponents(b_singles.data(), count, b_exponents.data());
 }
 
 Semantics multiply_wide(const WideProduct& product) {

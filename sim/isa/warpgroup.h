@@ -36,6 +36,9 @@ struct SharedOperands {
   std::array<uint8_t, size_t{WideProduct::kRows} * WideProduct::kBytesInA> a{};
   std::array<uint8_t, size_t{WideProduct::kMostColumns} * 2 * WideProduct::kBytesInA> b{};
   std::vector<double> b_values;  // Row after row.
+  std::vector<float> b_singles;
+  std::vector<float> b_exponents;
+  bool suits_quick_adder = false;
 };
 
 // Operands: the sums. Then the sums again; the host address of the SharedOperands; the thread's index in its warpgroup;

@@ -26,7 +26,7 @@ const std::vector<Suppression>& shipped_rules() {
 
 }  // namespace
 
-FindingLog::FindingLog(const Options& options) : strict_(options.strict) {
+FindingLog::FindingLog(const Options& options) : strict_(options.strict), limit_(options.error_limit) {
   for (const std::string& rule : options.suppressions) {
     try {
       suppressions_.emplace_back(rule);
@@ -38,7 +38,9 @@ FindingLog::FindingLog(const Options& options) : strict_(options.strict) {
 
 bool FindingLog::file(Finding finding, Outcome& outcome) {
   if (strict_) finding.note = false;
-  const auto hides = [&](const Suppression& rule) { return rule.matches(finding); };
+  const std::string print =
+      std::ranges::any_of(suppressions_, &Suppression::needs_fingerprint) ? fingerprint(finding) : "";
+  const auto hides = [&](const Suppression& rule) { return rule.matches(finding, print); };
   const size_t rule = std::ranges::find_if(suppressions_, hides) - suppressions_.begin();
   const bool by_user = rule < suppressions_.size();
   const bool by_library = !by_user && !strict_ && std::ranges::any_of(shipped_rules(), hides);
@@ -49,6 +51,8 @@ bool FindingLog::file(Finding finding, Outcome& outcome) {
     ++outcome.suppressed[rule];
   } else if (by_library) {
     ++outcome.library_suppressed;
+  } else if (!finding.note && limit_ != 0 && ++findings_ > limit_) {
+    ++outcome.past_error_limit;
   } else {
     (finding.note ? outcome.notes : outcome.findings).push_back(std::move(finding));
   }

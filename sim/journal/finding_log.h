@@ -23,6 +23,8 @@ class FindingLog {
 
  private:
   bool strict_ = false;
+  uint64_t limit_ = 0;
+  uint64_t findings_ = 0;
   std::vector<Suppression> suppressions_;
   // Neither a note nor what a rule hid may hide a later finding at the same lines.
   std::set<std::tuple<bool, size_t, bool, std::string>> seen_;

@@ -52,7 +52,8 @@ void add(Outcome& sum, Outcome part) {
     sum.one_schedule_decides = part.one_schedule_decides && sum.processes == 1;
     sum.search = std::move(part.search);
   }
-  extend(sum.kernels, part.kernels);
+  sum.unlisted_accesses += part.unlisted_accesses;
+  extend(sum.functions, part.functions);
   extend(sum.watched, part.watched);
   // Choices name warps by launch number, which means nothing across processes.
   sum.choices_complete &= part.choices_complete && (sum.choices.empty() || part.choices.empty());

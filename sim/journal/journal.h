@@ -26,6 +26,7 @@ class Journal {
     std::atomic<uint64_t> work_left;
     std::atomic<uint64_t> lost_reports;
     std::atomic<uint64_t> parts;
+    std::atomic<uint64_t> instructions;  // So far, for a progress line.
   };
 
   explicit Journal(std::string folder) : folder_(std::move(folder)) {}

@@ -66,6 +66,7 @@ void fields(StackFrame& x, auto&& field) {
   field("function", x.function);
   field("in_library", x.in_library);
   field("is_own_line", x.is_own_line);
+  field("is_guess", x.is_guess);
 }
 
 void fields(SourceLine& x, auto&& field) {
@@ -97,6 +98,7 @@ void fields(Finding& x, auto&& field) {
   field("advice", x.advice);
   field("test", x.test);
   field("cause", x.cause);
+  field("told_to_test", x.told_to_test);
 }
 
 void fields(Refusal& x, auto&& field) {
@@ -134,9 +136,9 @@ void fields(Mutant& x, auto&& field) {
   field("source", x.source);
 }
 
-void fields(KnownKernel& x, auto&& field) {
-  field("kernel", x.kernel);
-  field("launched", x.launched);
+void fields(CompiledFunction& x, auto&& field) {
+  field("name", x.name);
+  field("is_kernel", x.is_kernel);
   field("lines", x.lines);
 }
 
@@ -174,8 +176,9 @@ void fields(Outcome& x, auto&& field) {
   field("one_schedule_decides", x.one_schedule_decides);
   field("processes", x.processes);
   field("search", x.search);
-  field("kernels", x.kernels);
+  field("functions", x.functions);
   field("watched", x.watched);
+  field("unlisted_accesses", x.unlisted_accesses);
   field("choices", x.choices);
   field("choices_complete", x.choices_complete);
   field("unused_forced_choices", x.unused_forced_choices);

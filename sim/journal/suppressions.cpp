@@ -2,41 +2,33 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <fnmatch.h>
 
 #include <charconv>
-#include <filesystem>
+#include <map>
 #include <sstream>
 #include <stdexcept>
 
 #include "sim/base/names.h"
+#include "sim/text/patterns.h"
 
 namespace simtcheck::sim {
-namespace {
-
-// The glob may match the whole path, or what follows any of its slashes.
-bool path_matches(const std::string& glob, const std::string& file) {
-  const std::string path = std::filesystem::path(file).lexically_normal();
-  const std::string tidy = std::filesystem::path(glob).lexically_normal();
-  return !path.empty() &&
-         (fnmatch(tidy.c_str(), path.c_str(), 0) == 0 || fnmatch(("*/" + tidy).c_str(), path.c_str(), 0) == 0);
-}
-
-}  // namespace
 
 Suppression::Suppression(const std::string& rule) {
   std::istringstream words(rule);
   std::string kind;
   std::string by;
   std::getline(words >> kind >> by >> std::ws, glob_);
-  if (glob_.empty() || (by != "file" && by != "function" && by != "line" && by != "variable" && by != "library"))
+  const std::map<std::string, By> ways{{"file", By::place},     {"line", By::place}, {"function", By::function},
+                                       {"frame", By::frame},    {"code", By::code},  {"variable", By::variable},
+                                       {"library", By::library}};
+  if (glob_.empty() || !ways.contains(by))
     throw std::invalid_argument(
-        "expected 'KIND file GLOB', 'KIND function GLOB', 'KIND line FILE:NUMBER', 'KIND variable GLOB' or 'KIND "
-        "library GLOB'");
+        "expected 'KIND file GLOB', 'KIND function GLOB', 'KIND line FILE:NUMBER', 'KIND frame GLOB', 'KIND variable "
+        "GLOB', 'KIND library GLOB' or 'KIND code FINGERPRINT'");
   kind_ = named<Kind>(kind);
   if (!kind_ && kind != "*")
     throw std::invalid_argument(fmt::format("'{}' is not * or one of {}", kind, fmt::join(spellings(Kind{}), ", ")));
-  by_ = by == "function" ? By::function : by == "variable" ? By::variable : by == "library" ? By::library : By::place;
+  by_ = ways.at(by);
   only_unfenced_copies_ = glob_.ends_with(" cp.async");
   if (only_unfenced_copies_) glob_.resize(glob_.find_last_not_of(' ', glob_.rfind(' ')) + 1);
   if (by_ == By::library && (glob_.ends_with(" shared") || glob_.ends_with(" global"))) {
@@ -54,6 +46,8 @@ Suppression::Suppression(const std::string& rule) {
 
 bool Suppression::matches(const Location& location) const {
   const auto named_so = [&](const std::string& function) { return !function.empty() && name_matches(glob_, function); };
+  if (by_ == By::frame)
+    return any_frame_matches(glob_, location.source) || any_frame_matches(glob_, location.host_source);
   if (by_ == By::function) return named_so(location.source.function) || named_so(location.kernel);
   return (line_ == 0 || line_ == location.source.line) && path_matches(glob_, location.source.file);
 }
@@ -68,9 +62,10 @@ bool Suppression::is_in_library(const Location& location) const {
                              [&](std::string_view file) { return path_matches(glob_, std::string(file)); });
 }
 
-bool Suppression::matches(const Finding& finding) const {
+bool Suppression::matches(const Finding& finding, const std::string& its_fingerprint) const {
   if (kind_.value_or(finding.kind) != finding.kind || finding.locations.empty()) return false;
   if (only_unfenced_copies_ && !finding.is_unfenced_copy) return false;
+  if (by_ == By::code) return glob_ == its_fingerprint;
   if (by_ == By::variable) return !finding.variable.empty() && name_matches(glob_, finding.variable);
   if (by_ != By::library)
     return std::ranges::any_of(finding.locations, [&](const Location& at) { return matches(at); });

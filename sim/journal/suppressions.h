@@ -1,5 +1,4 @@
-// Rules that hide findings: `KIND file GLOB`, `KIND function GLOB`, `KIND line GLOB:NUMBER`,
-// `KIND variable GLOB` or `KIND library GLOB [shared|global]`. KIND may be `*`. Any may end in `cp.async`.
+// Rules that hide findings, as docs/guides/suppressions.md describes them.
 #pragma once
 
 #include <optional>
@@ -15,10 +14,11 @@ class Suppression {
   explicit Suppression(const std::string& rule);
 
   // True if any one of the finding's locations fits, or for a library's rule if all do.
-  bool matches(const Finding& finding) const;
+  bool matches(const Finding& finding, const std::string& its_fingerprint = {}) const;
+  bool needs_fingerprint() const { return by_ == By::code; }
 
  private:
-  enum class By : uint8_t { place, function, variable, library };
+  enum class By : uint8_t { place, function, frame, code, variable, library };
 
   bool matches(const Location& location) const;
   bool is_in_library(const Location& location) const;

@@ -12,7 +12,7 @@
 namespace simtcheck::sim {
 namespace {
 
-constexpr uint64_t kLargestOnHeap = 1 << 20;
+constexpr uint64_t kLargestOnHeap = 512 << 10;
 constexpr std::align_val_t kCacheLine{64};
 
 }  // namespace

@@ -81,7 +81,7 @@ Storage* GlobalMemory::allocate(uint64_t size, MemoryType type, HostSite site) {
   if (type == MemoryType::device) {
     storage.spoil(garbage_, ++allocations_);
     if (track_definedness_) storage.defined.track(size);
-  } else if (track_definedness_) {
+  } else if (track_definedness_ && !fills_with_zeros_) {
     storage.mark_unwritten();
   }
   return &storage;

@@ -16,7 +16,7 @@ void describe_memory(Finding& finding, const Region& region, uint64_t offset, ui
   }
   const auto size = static_cast<int64_t>(element);
   if (size != 0 && distance % size == 0 && region.size != element)
-    finding.memory += fmt::format(" (index {} of {})", distance / size, region.size / element);
+    finding.memory += fmt::format(" ({}-byte element {} of {})", size, distance / size, region.size / element);
   finding.variable = region.variable;
   finding.allocated = region.allocated;
   finding.in_shared_memory = region.space == ptx::Space::shared;

@@ -26,6 +26,7 @@ BlockOrder::BlockOrder(const Timeline& timeline, Operation& launch, const BlockI
     : timeline_(timeline),
       launch_(launch),
       id_(number_block(launch, identity.index)),
+      threads_(identity.threads),
       reach_{Scope::block, launch.info.cluster != std::array<uint32_t, 3>{1, 1, 1} ? Scope::cluster : Scope::block,
              launch.info.among_devices ? Scope::device : Scope::system, Scope::system} {
   for (ThreadViews& views : views_) views.set_block(id_);
@@ -190,7 +191,7 @@ void BlockOrder::complete(uint32_t barrier, std::span<const LaneMask> waiting, b
 // ---- Release and acquire ----
 
 void BlockOrder::fence(const Group& group, const Site& site) {
-  last_fence = &site;
+  last_signal.fence = &site;
   const Scope scope = reach(site.scope);
   const auto copy = [&](Kind from, Kind to) {
     views_[to].add(group, views_[from].of_block());

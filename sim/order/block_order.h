@@ -42,6 +42,7 @@ struct Signal {
   const Site* store = nullptr;  // Null if unknown.
   BlockId from = 0;
   Scope released_to = Scope::system;
+  const Site* fence = nullptr;  // The block's latest since.
 };
 
 class BlockOrder final : public Attachment {
@@ -102,6 +103,11 @@ class BlockOrder final : public Attachment {
   // Which of `lanes` come after at least one of the stamp's lanes.
   LaneMask lanes_after(uint32_t warp, LaneMask lanes, const Stamp& stamp) const;
   bool some_lane_after(uint32_t warp, const Stamp& stamp) const;
+  bool some_thread_after(const Stamp& stamp) const {
+    for (uint32_t warp = 0; warp * kWarpSize < threads_; ++warp)
+      if (some_lane_after(warp, stamp)) return true;
+    return false;
+  }
   bool follows(uint32_t warp, int lane, const Operation& operation) const;
   // Which of the stamp's lanes come before a proxy fence that the thread comes after.
   LaneMask before_fence(uint32_t warp, int lane, const Stamp& stamp, Agent mirror) const;
@@ -164,7 +170,6 @@ class BlockOrder final : public Attachment {
   // For advice.
   Signal last_signal;
   const Site* last_atomic = nullptr;
-  const Site* last_fence = nullptr;
 
  private:
   struct Mbarrier {
@@ -187,6 +192,7 @@ class BlockOrder final : public Attachment {
   const Timeline& timeline_;
   Operation& launch_;
   BlockId id_;
+  uint32_t threads_ = 0;
   std::array<Scope, kScopes> reach_;
   Epoch epoch_ = 0;
   bool epoch_used_ = false;

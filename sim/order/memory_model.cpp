@@ -23,7 +23,7 @@ bool was_overwritten(const AtomicLocation& location, const std::byte* value) {
 void note_read(const WarpAccess& access, BlockOrder& block) {
   if (access.site->polls || access.site->effect == Effect::update) block.last_atomic = access.site;
   if (block.last_signal.store == nullptr && is_global(access) && !access.site->reduction) {
-    block.last_signal.load = access.site;
+    block.last_signal = {access.site};
   }
 }
 

@@ -40,6 +40,10 @@ Agent agents_for(const BulkAccess& access) {
 
 }  // namespace
 
+void Ordering::visit_stores(Region& region, const BlockOrder& block) {
+  attached<Stores>(region.stores).enter(block, region, timeline_);
+}
+
 void Ordering::follow_stores(WarpAccess& access, BlockOrder& block, Chooser& chooser) {
   if (other_model_ != nullptr) {
     if (access.site->order != Order::plain) other_model_->place(access, block);

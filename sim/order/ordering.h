@@ -39,6 +39,11 @@ class Ordering {
       access.stamp.agent = block.mbarrier_agent(access.signals, access.threads.warp);
     if (access.site->order != Order::plain || access.region->stores) follow_stores(access, block, chooser);
   }
+  void place(RegularAccess& access) {
+    BlockOrder& block = BlockOrder::of(*access.threads.block);
+    access.stamp = {block.id(), block.now(), access.threads.lanes, static_cast<Agent>(access.threads.warp)};
+    if (access.region->stores && other_model_ == nullptr) visit_stores(*access.region, block);
+  }
   void place(BulkAccess& access);
 
   void on(const OperationStarted& event) { timeline_.start(event.operation); }
@@ -67,6 +72,7 @@ class Ordering {
   void on(const ClusterAwaited& event);
 
  private:
+  void visit_stores(Region& region, const BlockOrder& block);
   void follow_stores(WarpAccess& access, BlockOrder& block, Chooser& chooser);
 
   const bool moves_stores_;

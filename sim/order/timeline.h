@@ -13,7 +13,7 @@
 namespace simtcheck::sim::order {
 
 inline bool is_over(const StreamOperation& operation, const StreamClock& clock) {
-  return operation.stream < clock.size() && clock[operation.stream] > operation.sequence;
+  return at(clock, operation.stream) > operation.sequence;
 }
 
 struct Operation {

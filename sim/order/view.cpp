@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <boost/container/small_vector.hpp>
+#include <boost/pool/pool.hpp>
 #include <utility>
 
 namespace simtcheck::sim::order {
@@ -24,12 +26,28 @@ struct Node : ViewNode {
   std::array<Version, 2> includes{};  // Of other nodes that this one was last found to include.
 };
 
-struct Leaf : Node {
-  Epoch floor = 0;
-  std::vector<Mark> marks;  // By agent, then latest first. An agent's marks share no lane.
+// Nodes come and go by the million, and in bursts that the general allocator handles badly.
+template <class T>
+struct Pooled {
+  static boost::pool<>& pool() {
+    static auto* const own = new boost::pool<>(sizeof(T), 32, 4096);  // Views may outlive static objects.
+    return *own;
+  }
+  static void* operator new(size_t /*size*/) {
+    void* memory = pool().malloc();
+    return memory != nullptr ? memory : throw std::bad_alloc();
+  }
+  static void operator delete(void* memory) { pool().free(memory); }
 };
 
-struct Branch : Node {
+using Marks = boost::container::small_vector<Mark, 2>;
+
+struct Leaf : Node, Pooled<Leaf> {
+  Epoch floor = 0;
+  Marks marks;  // By agent, then latest first. An agent's marks share no lane.
+};
+
+struct Branch : Node, Pooled<Branch> {
   Pointer low;
   Pointer high;
 };
@@ -68,7 +86,7 @@ bool holds(const ViewNode& n, BlockId block) { return bits_above(block, n.bit) =
 bool in_order(const Mark& a, const Mark& b) { return a.agent != b.agent ? a.agent < b.agent : a.before > b.before; }
 
 // Reduces sorted marks to the one form that their knowledge has.
-void normalise(std::vector<Mark>& marks, Epoch floor) {
+void normalise(auto& marks, Epoch floor) {
   size_t kept = 0;
   LaneMask taken = 0;
   for (Mark mark : marks) {
@@ -86,11 +104,11 @@ void normalise(std::vector<Mark>& marks, Epoch floor) {
   marks.resize(kept);
 }
 
-Pointer make_leaf(BlockId block, Epoch floor, std::vector<Mark> marks) {
+Pointer make_leaf(BlockId block, Epoch floor, const auto& marks) {
   auto* made = new Leaf;
   made->prefix = block;
   made->floor = floor;
-  made->marks = std::move(marks);
+  made->marks.assign(marks.begin(), marks.end());
   return made;
 }
 
@@ -109,12 +127,12 @@ Pointer join_leaves(const Pointer& a, const Pointer& b) {
   const Leaf& x = leaf(*a);
   const Leaf& y = leaf(*b);
   const Epoch floor = std::max(x.floor, y.floor);
-  std::vector<Mark> marks(x.marks.size() + y.marks.size());
+  boost::container::small_vector<Mark, 128> marks(x.marks.size() + y.marks.size(), boost::container::default_init);
   std::merge(x.marks.begin(), x.marks.end(), y.marks.begin(), y.marks.end(), marks.begin(), in_order);
   normalise(marks, floor);
-  if (floor == x.floor && marks == x.marks) return a;
-  if (floor == y.floor && marks == y.marks) return b;
-  return make_leaf(a->prefix, floor, std::move(marks));
+  if (floor == x.floor && std::ranges::equal(marks, x.marks)) return a;
+  if (floor == y.floor && std::ranges::equal(marks, y.marks)) return b;
+  return make_leaf(a->prefix, floor, marks);
 }
 
 // `inner` spans the same blocks as `outer`, or lies in one of its halves.
@@ -171,7 +189,7 @@ void ViewNode::destroy(ViewNode* node) {
 View::View(BlockId block, Epoch floor, std::vector<Mark> marks) {
   std::sort(marks.begin(), marks.end(), in_order);
   normalise(marks, floor);
-  root_ = make_leaf(block, floor, std::move(marks));
+  root_ = make_leaf(block, floor, marks);
   node(root_).version = new_line();
 }
 

@@ -55,4 +55,19 @@ SourceLine source_line(const Module& module, const Function& function, const Bod
   return source;
 }
 
+std::vector<StackFrame> inlined_frames(const Module& module, const Function& function, const Body& body,
+                                       int32_t origin) {
+  std::vector<StackFrame> frames;
+  for (int32_t at = origin; at >= 0; at = body.origins[at].inlined_at) {
+    const Origin& place = body.origins[at];
+    const auto file = module.files.find(place.file);
+    if (file == module.files.end()) continue;
+    const auto name = module.debug_strings.find(place.function_label);
+    frames.push_back({file->second, place.line,
+                      name != module.debug_strings.end() ? debug_string(name->second) : std::string(function.name),
+                      module.toolkit_files.contains(place.file)});
+  }
+  return frames;
+}
+
 }  // namespace simtcheck::sim::ptx

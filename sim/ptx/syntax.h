@@ -177,5 +177,8 @@ bool is_toolkit_header(std::string_view path);
 // The user's line for a statement: the innermost inlined frame outside the toolkit's headers, or failing that the
 // innermost of all.
 SourceLine source_line(const Module& module, const Function& function, const Body& body, const Statement& statement);
+// An origin and the calls that it was inlined into, innermost first.
+std::vector<StackFrame> inlined_frames(const Module& module, const Function& function, const Body& body,
+                                       int32_t origin);
 
 }  // namespace simtcheck::sim::ptx

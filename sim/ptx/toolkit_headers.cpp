@@ -28,7 +28,7 @@ constexpr std::array kFolders{
     "*/cub/cub/*",
     "*/thrust/thrust/*",
     "*/libcudacxx/include/*",  // CCCL's own source tree
-    "*/core/src/*Kokkos_*.hpp",
+    "*/core/src/*Kokkos_*.[ch]pp",
     "*/include/*Kokkos_*.hpp",
     "*/include/desul/*",
 };

@@ -73,6 +73,7 @@ class Scheduler {
   // The same for a strong store, which may take one of `places` before stores that ran earlier.
   uint32_t earlier_place(const Task& warp, uint64_t step, uint32_t places);
 
+  const std::vector<RecordedChoice>& recorded() const { return recorded_; }
   void summarise(Outcome& outcome) const;
 
  private:

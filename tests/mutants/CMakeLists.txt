@@ -20,6 +20,7 @@ add_test(NAME mutants/all-apply COMMAND ${run} --apply-only)
 add_test(NAME mutants/lost-task COMMAND ${run} --end-to-end 01)
 add_test(NAME mutants/dropped-last-tile COMMAND ${run} --end-to-end 16)
 add_test(NAME mutants/wrong-identity COMMAND ${run} --end-to-end 30)
+add_test(NAME mutants/fails-its-proof COMMAND ${run} --prove 61)
 
 # Under this seed the fault does not show in the first case, so the run must call it a survivor.
 add_test(NAME mutants/a-survivor-fails COMMAND ${run} --cases 1 22)

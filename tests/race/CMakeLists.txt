@@ -6,6 +6,8 @@ set_source_files_properties(reference_checker.cpp PROPERTIES COMPILE_OPTIONS -O1
 add_test(NAME race/agrees-with-vector-clocks COMMAND race_checker_test)
 set_tests_properties(race/agrees-with-vector-clocks PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=1500")
 
+simtcheck_add_unit_test(quick_proofs SOURCES quick_proofs_test.cpp LIBRARIES simtcheck_check)
+
 add_executable(litmus litmus.cu)
 add_executable(race_patterns patterns.cu)
 target_compile_options(race_patterns PRIVATE -g)  # For the lines of host calls.

@@ -51,7 +51,7 @@ void ReferenceChecker::on(const OperationStarted& event) {
   const auto& [operation] = event;
   Clock clock;
   for (const auto& [number, earlier] : operations_) {
-    if (operation.after[earlier.info.stream] > earlier.info.sequence) clock.join(earlier.clock);
+    if (at(operation.after, earlier.info.stream) > earlier.info.sequence) clock.join(earlier.clock);
   }
   operations_[operation.number] = {operation, clock};
 }

@@ -113,7 +113,7 @@ class Machine final : FindingSink, order::Chooser {
     std::array<LaneMask, kWarps> live{kLanes, kLanes};
   };
   struct Stream {
-    StreamClock after = StreamClock(kStreams);
+    StreamClock after;
     std::optional<StreamOperation> launch;
     std::vector<Block> blocks;
   };
@@ -214,8 +214,8 @@ class Machine final : FindingSink, order::Chooser {
                               {kWarps * kWarpSize, 1, 1}};
     operation.has_ordering = !dice_.one_in(5);
     operation.has_strong_loads = !dice_.one_in(5);
-    log("operation {} after {}, ordering {}", operation.sequence, fmt::join(operation.after, ","),
-        operation.has_ordering);
+    log("operation {} after {},{},{}, ordering {}", operation.sequence, at(operation.after, 0), at(operation.after, 1),
+        at(operation.after, 2), operation.has_ordering);
     emit(OperationStarted{operation});
     return operation;
   }
@@ -229,9 +229,7 @@ class Machine final : FindingSink, order::Chooser {
     emit(Settled{stream().after});
   }
 
-  static void wait_for(Stream& waiting, const Stream& other) {
-    for (uint32_t s = 0; s < kStreams; ++s) waiting.after[s] = std::max(waiting.after[s], other.after[s]);
-  }
+  static void wait_for(Stream& waiting, const Stream& other) { join(waiting.after, other.after); }
 
   void launch() {
     const StreamOperation& operation = stream().launch.emplace(begin_operation(true));
@@ -320,9 +318,26 @@ class Machine final : FindingSink, order::Chooser {
     access.values = has_values ? values.data() : nullptr;
     access.before = at.effect == Effect::update ? before.data() : nullptr;
     if (at.effect == Effect::update) memory.bytes = after;
-    ordering_.place(access, *this);
-    emit(access);
+    if (at.order == Order::plain && !at.async && access.contiguous && !dice_.one_in(4)) {
+      emit_as_regular(access);
+    } else {
+      ordering_.place(access, *this);
+      emit(access);
+    }
     memory.bytes = after;
+  }
+
+  void emit_as_regular(WarpAccess access) {
+    const int first = first_lane(access.threads.lanes);
+    RegularAccess regular{access.site, access.threads, access.region, {}, false, access.values};
+    for (int octet = 0; octet < kWarpSize / kOctet; ++octet) {
+      regular.starts[octet] = static_cast<int64_t>(access.address[first] - access.region->address) +
+                              int64_t{octet * kOctet - first} * access.site->size;
+    }
+    ordering_.place(regular);
+    fast_.on(regular);
+    access.stamp = regular.stamp;
+    reference_.on(access);
   }
 
   void change_data() {

@@ -1,4 +1,4 @@
-# Whole programs whose right verdict is known: tests/corpus, tests/programs, tests/hopper, tests/api and the cases in this folder.
+# Whole programs whose right verdict is known: tests/corpus, programs, proofs, hopper and api, and the cases in this folder.
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 # Builds whole programs into one, each in a namespace, to pay once for nvcc's start and for the headers that they share.
@@ -11,7 +11,7 @@ function(add_bundle name)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
     get_filename_component(stem ${source} NAME_WE)
     string(MAKE_C_IDENTIFIER "program_${stem}" space)
-    file(STRINGS ${source} includes REGEX "^#include (<|\"hopper)")
+    file(STRINGS ${source} includes REGEX "^#include (<|\"hopper|\"small)")
     list(APPEND headers ${includes})
     string(APPEND programs "namespace ${space} {\n#include \"${source}\"\n}\n")
     string(APPEND entries "  if (name == \"${stem}\") return ${space}::main();\n")
@@ -60,6 +60,20 @@ endfunction()
 
 file(GLOB programs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/programs/*.cu)
 add_correct_programs(programs correct_programs ${programs})
+
+file(GLOB proofs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/proofs/*.cu)
+foreach(twin IN ITEMS proofs_faulty proofs_fixed)
+  add_bundle(${twin} ${proofs})
+  target_include_directories(${twin} PRIVATE ${PROJECT_SOURCE_DIR}/tests/proofs)
+endforeach()
+target_compile_definitions(proofs_fixed PRIVATE FIXED)
+foreach(source IN LISTS proofs)
+  get_filename_component(stem ${source} NAME_WE)
+  add_test(NAME proofs/${stem} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/judge_proof.py
+           $<TARGET_FILE:simtcheck> ${source} $<TARGET_FILE:proofs_faulty> $<TARGET_FILE:proofs_fixed>)
+endforeach()
+simtcheck_add_test(proofs/from-cmake TARGET proofs_fixed ARGS ticket_lock PROVE)
+set_tests_properties(proofs/from-cmake PROPERTIES PASS_REGULAR_EXPRESSION "proved in")
 
 set(groups faults host_faults kernel_faults)
 # NVIDIA's compiler wheels lack these libraries.

@@ -119,6 +119,14 @@ void for_each_part(Access access, LaneMask changing, Visit visit) {
   if (quiet != 0) visit(access);
 }
 
+// The access as one run, if each lane follows the one before and the first is at `offset`.
+inline Access in_line(Access access, int64_t offset) {
+  access.stride = is_one_lane(access.lanes) ? 0 : access.size;
+  access.base = offset - int64_t{first_lane(access.lanes)} * access.stride;
+  access.find_whole_words();
+  return access;
+}
+
 // Cuts the lanes of `access` into evenly spaced runs, and calls `visit` for each in lane order.
 // `offset(lane)` is a lane's place in the region. Plain stores to one address get a run each, to be checked against
 // each other.

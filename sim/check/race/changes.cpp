@@ -60,4 +60,28 @@ LaneMask changing_lanes(const WarpAccess& access) {
   }
 }
 
+LaneMask changing_lanes(const RegularAccess& access) {
+  const size_t size = access.site->size;
+  const std::byte* data = access.region->data;
+  LaneMask changing = 0;
+  if (size != sizeof(uint32_t) || access.threads.lanes != kAllLanes) {
+    const auto differ = [&](const std::byte* a, const std::byte* b) {
+      return size >= 4 ? std::memcmp(a, b, 4) != 0 || std::memcmp(a, b, size) != 0
+                       : *a != *b || a[size - 1] != b[size - 1];
+    };
+    for (const int lane : EachLane{access.threads.lanes})
+      changing |= LaneMask{differ(access.values + lane * size, data + access.offset(lane))} << lane;
+    return changing;
+  }
+  using Words [[gnu::vector_size(16), gnu::aligned(1), gnu::may_alias]] = uint32_t;
+  Words bits{};
+  for (int first = 0; first < kWarpSize; first += 4) {
+    const auto& given = *reinterpret_cast<const Words*>(access.values + first * sizeof(uint32_t));
+    const auto& held =
+        *reinterpret_cast<const Words*>(data + access.starts[first / kOctet] + first % kOctet * sizeof(uint32_t));
+    bits |= given != held ? Words{1, 2, 4, 8} << first : Words{};
+  }
+  return bits[0] | bits[1] | bits[2] | bits[3];
+}
+
 }  // namespace simtcheck::sim::race

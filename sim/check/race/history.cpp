@@ -5,14 +5,22 @@
 namespace simtcheck::sim::race {
 namespace {
 
-constexpr size_t kRunsInChunk = 2048;
-constexpr size_t kMostScattered = 2048;
-constexpr uint64_t kLogBytesForEachByte = 4;
+// Past this the shadow is smaller, since it forgets. A form's number must fit its record, too.
+uint64_t longest_tape(const Region& region) { return std::clamp<uint64_t>(4 * region.size, 384 << 10, 2U << 30); }
+
+const Access& access_of(const Access& run) { return run; }
+template <class Entry>
+const Access& access_of(const Entry& entry) {
+  return entry.access;
+}
 
 }  // namespace
 
 History::History(const Timeline& timeline, const Region& region)
-    : timeline_(timeline), region_(region), shared_(region.space == ptx::Space::shared && !region.outlasts_barriers) {}
+    : timeline_(timeline),
+      region_(region),
+      shared_(region.space == ptx::Space::shared && !region.outlasts_barriers),
+      longest_tape_(longest_tape(region)) {}
 
 void History::welcome(const BlockOrder& block, uint64_t visitor) {
   if (shared_) {
@@ -34,74 +42,83 @@ void History::enter(const Operation& operation) {
   has_unordered_copies_ = !copies.all_precede(operation);
   live_ = 0;
   for (int use = 0; use < kUses; ++use) live_ |= newest_[use] >= operation.horizon ? Uses{1} << use : 0;
+  proof_ = live_ == 0 && region_.space != ptx::Space::shared ? Proof::unneeded : Proof::failed;
+  proof_start_ = tape_.end();
 }
 
-void History::log(const Access& run) {
-  if (run_log_.empty() || run_log_.back().size() == kRunsInChunk) [[unlikely]] {
-    if (run_log_.size() * kRunsInChunk * sizeof(Access) > kLogBytesForEachByte * region_.size) flush();
-    run_log_.emplace_back().reserve(run_log_.size() > 1 ? kRunsInChunk : 0);
+template <class Entry>
+bool History::claim(const Entry& entry, Epoch warp_floor) {
+  if constexpr (!std::is_same_v<Entry, Access>) {
+    if (shared_) return claims_.extend(entry, warp_floor);
   }
-  note(run);
-  logged_ |= bit(run.use);
-  run_log_.back().push_back(run);
+  if constexpr (!std::is_same_v<Entry, Scattered>) {
+    if (!shared_) return owners_.extend(entry);
+  }
+  return false;
 }
 
-bool History::try_to_log(const Access& access, const uint64_t* addresses, LaneMask changing, const BlockOrder& block) {
-  if (scattered_log_.size() == kMostScattered) flush();
-  const bool needs_proof = has_rivals(access.use);
-  if (needs_proof && (in_shadow_ || has_async_ || access.is_copy())) return false;
-  Scattered& entry = scattered_log_.emplace_back(access, changing);
-  const uint64_t start = region_.address;
-  for (int lane = 0; lane < kWarpSize; ++lane) entry.offsets[lane] = static_cast<uint32_t>(addresses[lane] - start);
-  if (needs_proof && !prove(block)) {
-    scattered_log_.pop_back();
-    flush();
-    return false;
+template <class Entry>
+bool History::prove(const Entry& entry, const BlockOrder& block) {
+  bool holds = !shared_ || !has_async_;
+  if (holds && proof_ == Proof::unneeded) {
+    shared_ ? claims_.restart(block.floor(), region_.size) : owners_.restart(block.launch());
+    holds = tape_.play(proof_start_, [&](const auto& earlier) { return claim(earlier, 0); });
   }
-  note(access);
-  logged_ |= bit(access.use);
-  if (access.use == Use::write && changing != access.lanes) {
-    live_ |= bit(Use::quiet_write);
-    logged_ |= bit(Use::quiet_write);
-  }
+  holds = holds && claim(entry, block.warp_floor(access_of(entry).warp()));
+  proof_ = holds ? Proof::holds : Proof::failed;
+  return holds;
+}
+template bool History::prove(const Regular&, const BlockOrder&);
+
+bool History::try_to_log(const Access& run, const BlockOrder& block) {
+  if (!admits(run, run.use, block)) return false;
+  note_logged(run, run.lanes);
+  tape_.add(run);
   return true;
 }
 
-bool History::prove(const BlockOrder& block) {
-  if (claimed_ == 0) claims_.restart(block.floor());
-  for (; claimed_ < scattered_log_.size(); ++claimed_) {
-    const Scattered& entry = scattered_log_[claimed_];
-    const bool is_latest = claimed_ + 1 == scattered_log_.size();
-    if (!claims_.extend(entry, is_latest ? block.warp_floor(entry.access.warp()) : 0, region_.size)) return false;
+bool History::try_to_log(const Access& access, const uint64_t* addresses, LaneMask changing, const BlockOrder& block) {
+  if (tape_.bytes() > longest_tape_) flush();
+  if (proof_ == Proof::failed && has_rivals(access.use)) return false;
+  Scattered& entry = tape_.draft(access, changing);
+  const uint64_t start = region_.address;
+  for (int lane = 0; lane < kWarpSize; ++lane) entry.offsets[lane] = static_cast<uint32_t>(addresses[lane] - start);
+  if (!admits(entry, access.use, block)) {
+    tape_.drop_draft();
+    return false;
   }
+  note_logged(access, changing);
+  tape_.keep_draft();
   return true;
 }
 
 void History::flush() {
   const Operation* launch = nullptr;
   const auto enter_shadow = [&](const Access& run) {
-    if (run.block < timeline_.first_live_block()) return;
     if (launch == nullptr || !launch->owns(run.block)) launch = &timeline_.launch_of(run.block);
     shadow_.add(run, Circumstances::in(*launch, nullptr));
   };
-  for (const Scattered& entry : scattered_log_) {
-    const auto offset = [&](int lane) -> int64_t { return entry.offsets[lane]; };
-    for_each_part(entry.access, entry.changing, [&](const Access& part) { for_each_run(part, offset, enter_shadow); });
-  }
-  for (std::vector<Access>& chunk : run_log_) {
-    for (const Access& run : std::exchange(chunk, {})) enter_shadow(run);
-  }
-  scattered_log_.clear();
-  run_log_.clear();
+  tape_.play({}, [&]<class Entry>(const Entry& entry) {
+    if (access_of(entry).block < timeline_.first_live_block()) return true;
+    if constexpr (std::is_same_v<Entry, Access>) {
+      enter_shadow(entry);
+    } else {
+      for_each_part(entry.access, entry.changing,
+                    [&](const Access& part) { for_each_run_in(entry, part, enter_shadow); });
+    }
+    return true;
+  });
+  tape_.clear();
   logged_ = 0;
   in_shadow_ = true;
+  proof_ = Proof::failed;
 }
 
 void History::clear() {
   if (in_shadow_) shadow_.clear();
-  claimed_ = 0;
-  scattered_log_.clear();
-  run_log_.clear();
+  tape_.clear();
+  proof_ = Proof::unneeded;
+  proof_start_ = {};
   newest_ = {};
   live_ = logged_ = 0;
   has_async_ = in_shadow_ = false;

@@ -1,15 +1,15 @@
 // All that the race checker keeps with one region.
 //
-// An access that plainly has no race is only logged. The log enters the shadow when that stops being plain, so data
-// that is only read or only updated atomically has no shadow at all, and nor has most shared memory.
+// An access goes on the tape if nothing there conflicts with it, or if a quick proof shows that it has no race. The
+// tape enters the shadow only when neither holds, so most data has no shadow at all.
 #pragma once
 
 #include <array>
-#include <vector>
 
 #include "sim/check/race/claims.h"
 #include "sim/check/race/clashes.h"
 #include "sim/check/race/copy_log.h"
+#include "sim/check/race/owners.h"
 #include "sim/check/race/shadow.h"
 #include "sim/order/block_order.h"
 
@@ -38,13 +38,20 @@ class History final : public Attachment {
 
   bool has_rivals(Use use) const { return ((live_ | bit(use)) & rivals_of(use)) != 0; }
 
-  // For a run in global memory that has no rivals.
-  void log(const Access& run);
-  // For shared memory. Returns false if the access may have a race, and leaves it out.
+  // These return false if the access may have a race, and leave it out.
+  bool try_to_log(const Regular& regular, const BlockOrder& block) {
+    if (!admits(regular, regular.access.use, block)) return false;
+    note_logged(regular.access, regular.changing);
+    tape_.add(regular);
+    return true;
+  }
+  bool try_to_log(const Access& run, const BlockOrder& block);  // In global memory.
   bool try_to_log(const Access& access, const uint64_t* addresses, LaneMask changing, const BlockOrder& block);
-  // The shadow, with all that `use` may race with in it. Strong accesses must enter it in the order that they ran.
+
+  // The shadow, with all that `use` may race with in it. Writes and strong accesses must enter it in the order that
+  // they ran.
   Shadow& shadow_for(Use use) {
-    const Uses in_order = among(use, kPlain) ? 0 : kStrongWrites | kStrongReads;
+    const Uses in_order = (kPlain & kWrites) | (among(use, kPlain) ? 0 : kStrongWrites | kStrongReads);
     const Uses rivals = rivals_of(use) & live_;
     if ((logged_ & (rivals | in_order | ((rivals & kStrongWrites) != 0 ? kStrongReads : 0))) != 0) flush();
     return shadow_;
@@ -52,6 +59,7 @@ class History final : public Attachment {
   void add(const Access& run, const BlockOrder& block) {
     note(run);
     in_shadow_ = true;
+    proof_ = Proof::failed;
     shadow_.add(run, Circumstances::in(block.launch(), &block));
   }
 
@@ -59,6 +67,28 @@ class History final : public Attachment {
   CopyLog copies;
 
  private:
+  enum class Proof : uint8_t { unneeded, holds, failed };
+
+  template <class Entry>
+  bool admits(const Entry& entry, Use use, const BlockOrder& block) {
+    if (tape_.bytes() > longest_tape_) [[unlikely]]
+      flush();
+    return (proof_ != Proof::holds && !has_rivals(use)) || (proof_ != Proof::failed && prove(entry, block));
+  }
+  template <class Entry>
+  bool prove(const Entry& entry, const BlockOrder& block);
+  template <class Entry>
+  bool claim(const Entry& entry, Epoch warp_floor);
+
+  void note_logged(const Access& access, LaneMask changing) {
+    note(access);
+    logged_ |= bit(access.use);
+    if (access.use != Use::write || changing == access.lanes) return;
+    Access quiet = access;
+    quiet.use = Use::quiet_write;
+    note(quiet);
+    logged_ |= bit(Use::quiet_write);
+  }
   void note(const Access& access) {
     BlockId& newest = newest_[static_cast<int>(access.use)];
     newest = std::max(newest, access.block);
@@ -66,7 +96,6 @@ class History final : public Attachment {
     has_async_ |= access.is_copy();
   }
   void welcome(const BlockOrder& block, uint64_t visitor);
-  bool prove(const BlockOrder& block);
   void flush();
   void clear();
 
@@ -80,10 +109,13 @@ class History final : public Attachment {
   Uses live_ = 0;
   Uses logged_ = 0;
   std::array<BlockId, kUses> newest_{};
-  std::vector<Scattered> scattered_log_;  // Shared memory's. It rarely outlives the next barrier.
-  size_t claimed_ = 0;                    // How much of it `claims_` has seen.
+  const uint64_t longest_tape_;
+  Tape tape_;
+  // It is of the accesses from `proof_start_` on, which are all that are live.
+  Proof proof_ = Proof::unneeded;
+  Tape::Cursor proof_start_;
   Claims claims_;
-  std::vector<std::vector<Access>> run_log_;  // In chunks, so that it never moves.
+  Owners owners_;
   Shadow shadow_;
 };
 

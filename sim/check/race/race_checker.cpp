@@ -25,14 +25,10 @@ Use use_of(const Site& site, const Region& region, const BlockOrder& block) {
 
 // Calls `visit` for each run of the lanes in `part`, which are some of those of `access`.
 template <class Visit>
-void for_each_run_of(const WarpAccess& access, Access part, Visit visit) {
+void for_each_run_of(const WarpAccess& access, const Access& part, Visit visit) {
   const auto offset = [&](int lane) { return static_cast<int64_t>(access.address[lane] - access.region->address); };
   if (!access.contiguous) return for_each_run(part, offset, visit);
-  const int first = std::countr_zero(part.lanes);
-  part.stride = is_one_lane(part.lanes) ? 0 : part.size;
-  part.base = offset(first) - int64_t{first} * part.stride;
-  part.find_whole_words();
-  visit(part);
+  visit(in_line(part, offset(first_lane(part.lanes))));
 }
 
 Access with_lanes(Access access, LaneMask lanes) {
@@ -54,13 +50,12 @@ void check(const Scene& scene, const BlockOrder& block, const WarpAccess& access
   const bool values_matter =
       whole.use == Use::write || (among(whole.use, kWrites) && ((history.live() | bit(whole.use)) & kMayBeEqual) != 0);
   const LaneMask changing = values_matter ? changing_lanes(access) : 0;
-  if (history.is_brief()) {
-    if (history.try_to_log(whole, access.address, changing, block)) return;
-  } else if (!history.has_rivals(whole.use) && !history.has_unordered_copies()) {
-    return for_each_run_of(access, whole, [&](const Access& run) { history.log(run); });
-  }
+  if (history.is_brief() && history.try_to_log(whole, access.address, changing, block)) return;
+  const bool may_log = !history.is_brief() && !history.has_unordered_copies();
   for_each_part(whole, changing, [&](const Access& part) {
-    for_each_run_of(access, part, [&](const Access& run) { check_run(scene, block, run, changing); });
+    for_each_run_of(access, part, [&](const Access& run) {
+      if (!may_log || !history.try_to_log(run, block)) check_run(scene, block, run, changing);
+    });
   });
 }
 
@@ -93,6 +88,7 @@ void RaceChecker::on(const RangeAccess& access) {
 // A strong access comes after what it acquires, and is part of what it releases.
 void RaceChecker::on(const WarpAccess& access) {
   if (!access.region->has_several_users() || !access.threads.block->launch->checked) return;
+  reporter_.running = &access;
   const Site& site = *access.site;
   const BlockOrder& block = BlockOrder::of(*access.threads.block);
   const Scene scene = scene_of(*access.region);
@@ -115,9 +111,29 @@ void RaceChecker::on(const WarpAccess& access) {
   if (observing != 0) check(scene, block, access, with_lanes(whole, observing));
 }
 
+void RaceChecker::on(const RegularAccess& access) {
+  if (!access.threads.block->launch->checked) return;
+  const Site& site = *access.site;
+  const BlockOrder& block = BlockOrder::of(*access.threads.block);
+  Region& region = *access.region;
+  History& history = History::of(region, timeline_);
+  history.enter(block);
+  if (history.clashes.empty() && !history.has_unordered_copies() && site.spare_lanes.empty() &&
+      region.size <= Tape::kLargestRegion) {
+    const Use use = use_of(site, region, block);
+    const LaneMask changing = use == Use::write ? changing_lanes(access) : 0;
+    if (history.try_to_log(Regular{{access.stamp, use, site.size, &site}, changing, access.repeats, access.starts},
+                           block))
+      return;
+  }
+  std::array<uint64_t, kWarpSize> addresses;  // NOLINT(*-member-init)
+  on(access.in_full(region.address, addresses));
+}
+
 void RaceChecker::on(const BulkAccess& bulk) {
   constexpr uint64_t kPiece = 128;  // A line of the shadow.
   if (!bulk.region->has_several_users() || !bulk.thread.block->launch->checked) return;
+  reporter_.running = nullptr;
   const BlockOrder& block = BlockOrder::of(*bulk.thread.block);
   const Scene scene = scene_of(*bulk.region);
   scene.history.enter(block);

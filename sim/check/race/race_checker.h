@@ -18,6 +18,7 @@ class RaceChecker {
 
   void on(const RangeAccess& access);
   void on(const WarpAccess& access);
+  void on(const RegularAccess& access);
   void on(const BulkAccess& bulk);
 
  private:

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <string>
 
+#include "sim/base/names.h"
+#include "sim/check/lane_values.h"
 #include "sim/text/text.h"
 
 namespace simtcheck::sim::race {
@@ -87,25 +89,48 @@ bool is_pending_from_afar(const Race& race) {
 std::string advise_on_acquire(const Race& race) {
   const Scope needed = scope_between(race);
   const Site* load = race.block->last_signal.load;
-  const Site* fence = race.block->last_fence;
+  const Site* fence = race.block->last_signal.fence;
   const std::string advice = fmt::format("missing: an acquire before {}, at {} scope. A release follows {}, but ",
                                          the_later(race), name_of(needed), the_earlier(race));
   if (fence != nullptr && fence->scope < needed) {
     return advice + fmt::format("the fence at {} has {} scope. Make it {}.", position(fence->source),
                                 name_of(fence->scope), fence_for(needed));
   }
+  if (load != nullptr && load->scope < needed) {
+    return advice + fmt::format("the atomic at {} has {} scope. Give it {} scope.", position(load->source),
+                                name_of(load->scope), name_of(needed));
+  }
+  if (load != nullptr && order::acquires(load->order)) load = nullptr;  // So it was an earlier one that read it.
   if (load == nullptr && needed == Scope::cluster)
     return advice + "the wait on the mbarrier is relaxed or has block scope. Give it .acquire.cluster.";
   return advice + fmt::format("the atomic{} that reads it is relaxed. Make it an acquire, or put {} after it.",
                               load != nullptr ? " at " + position(load->source) : "", fence_for(needed));
 }
 
+bool has_acquired(const order::Signal& signal, Scope needed) {
+  return signal.load != nullptr && signal.load->scope >= needed &&
+         (order::acquires(signal.load->order) || (signal.fence != nullptr && signal.fence->scope >= needed));
+}
+
+bool is_known_to_another_thread(const Race& race) {
+  Stamp earlier = *race.earlier.access;
+  earlier.lanes = lane_bit(race.earlier.lane);
+  return race.block->some_thread_after(earlier);
+}
+
 std::string advise_across_blocks(const Race& race) {
   if (is_pending_from_afar(race)) return advise_on_acquire(race);
+  if (is_known_to_another_thread(race)) {
+    return fmt::format(
+        "missing: __syncthreads() before {}. Another thread of its block has acquired {}, and only a barrier passes "
+        "that on.",
+        the_later(race), the_earlier(race));
+  }
   const Scope needed = scope_between(race);
   const order::Signal& signal = race.block->last_signal;
-  const std::string advice = fmt::format("missing: a release after {} and an acquire before {}, at {} scope. ",
-                                         the_earlier(race), the_later(race), name_of(needed));
+  const std::string acquire = has_acquired(signal, needed) ? "" : " and an acquire before " + the_later(race);
+  const std::string advice =
+      fmt::format("missing: a release after {}{}, at {} scope. ", the_earlier(race), acquire, name_of(needed));
   if (signal.store == nullptr && needed == Scope::cluster) {
     return advice + (is_pending(race, BlockOrder::heard)
                          ? "The arrival between them is relaxed or has block scope. Arrive with .release.cluster, and "
@@ -164,9 +189,9 @@ std::string advise_on_proxy(const Race& race) {
 std::string advise_on_atomic(const Race& race) {
   const Site* atomic = race.block->last_atomic;
   if (atomic == nullptr || is_strong(race.earlier) || is_strong(race.later)) return "";
-  return fmt::format(
-      " If the atomic at {} is meant to order them, it takes a release after {} and an acquire before {}.",
-      position(atomic->source), the_earlier(race), the_later(race));
+  return fmt::format(" If the atomic at {} is meant to order them, it takes a release after {}{}.",
+                     position(atomic->source), the_earlier(race),
+                     order::acquires(atomic->order) ? "" : " and an acquire before " + the_later(race));
 }
 
 std::string advise_within_block(const Race& race) {
@@ -234,6 +259,11 @@ std::string advise_between_launches(const Race& race) {
   return advice;
 }
 
+bool reads_swapped_word(const Party& reader, const Party& swapper) {
+  return reader.access != nullptr && swapper.access != nullptr && reader.operation == swapper.operation &&
+         !is_strong(reader) && !among(reader.access->use, kWrites) && swapper.access->site->swaps;
+}
+
 std::string advise(const Race& race) {
   if (is_note(race.verdict)) return advise_on_note(race);
   if (race.verdict == Verdict::unfenced) return advise_on_proxy(race);
@@ -250,6 +280,11 @@ std::string advise(const Race& race) {
     return fmt::format("missing: {0} scope on both atomics. One of {1} scope is not atomic with respect to other {1}s.",
                        name_of(scope_between(race)), name_of(narrow));
   }
+  if (reads_swapped_word(race.earlier, race.later) || reads_swapped_word(race.later, race.earlier)) {
+    return "missing: an atomic load. If any recent value will do, as in a compare-and-swap loop, read the word with "
+           "cuda::atomic_ref's load(cuda::memory_order_relaxed). If the read needs the last value, it must come after "
+           "a barrier or in a later launch.";
+  }
   if (race.earlier.operation != race.later.operation) return advise_between_launches(race);
   if (race.earlier.access->is_copy()) return advise_on_wait(*race.earlier.access);
   const bool one_block = race.earlier.access->block == race.later.access->block;
@@ -258,6 +293,24 @@ std::string advise(const Race& race) {
 
 bool is_across_streams(const Race& race) {
   return race.earlier.operation->info.stream != race.later.operation->info.stream;
+}
+
+// Code that assumes lockstep does so on all its variables, so within a warp the memory tells no causes apart.
+std::string cause_of(const Race& race, FindingSink& findings) {
+  const auto name = [](const Party& party) { return kernel_name(party.operation->info.name); };
+  const std::string memory = race.region.variable.empty()
+                                 ? "the allocation " + host_place(findings.resolve(race.region.allocated))
+                                 : demangle(race.region.variable);
+  if (race.earlier.operation != race.later.operation)
+    return fmt::format("no order between {} and {}", name(race.earlier), name(race.later));
+  const Access& earlier = *race.earlier.access;
+  const Access& later = *race.later.access;
+  if (race.verdict != Verdict::race && race.verdict != Verdict::lockstep) return "";
+  if (earlier.is_copy() || later.is_copy()) return "";
+  if (earlier.block == later.block && earlier.warp() == later.warp())
+    return "no order between the lanes of a warp, in kernel " + name(race.later);
+  return fmt::format("no order between {} on {}, in kernel {}", earlier.block == later.block ? "warps" : "blocks",
+                     memory, name(race.later));
 }
 
 Finding describe(const Race& race) {
@@ -270,7 +323,8 @@ Finding describe(const Race& race) {
   finding.summary =
       fmt::format("unordered {} and {} of {} byte{} of {} memory", action(race.earlier), action(race.later), size,
                   size == 1 ? "" : "s", race.region.space == ptx::Space::shared ? "shared" : "global");
-  describe_memory(finding, race.region, race.bytes.begin);
+  const Access* typed = race.later.access != nullptr ? race.later.access : race.earlier.access;
+  describe_memory(finding, race.region, race.bytes.begin, typed != nullptr ? typed->site->element : 0);
   finding.locations = {locate(race.earlier), locate(race.later)};
   finding.advice = advise(race);
   finding.across_streams = is_across_streams(race);
@@ -289,8 +343,12 @@ uint64_t origin(const Party& party) {
 void RaceReporter::report(const Race& race) {
   const uint64_t a = origin(race.earlier);
   const uint64_t b = origin(race.later);
-  if (reported_.insert({std::min(a, b), std::max(a, b), race.verdict, is_across_streams(race)}).second)
-    findings_.report(describe(race));
+  if (!reported_.insert({std::min(a, b), std::max(a, b), race.verdict, is_across_streams(race)}).second) return;
+  Finding finding = describe(race);
+  if (!finding.note) finding.cause = cause_of(race, findings_);
+  if (running != nullptr && race.later.access != nullptr && race.later.access->site == running->site)
+    finding.locations.back().value = lane_value_text(*running, race.later.lane);
+  findings_.report(std::move(finding));
 }
 
 }  // namespace simtcheck::sim::race

@@ -49,6 +49,8 @@ class RaceReporter {
 
   void report(const Race& race);
 
+  const WarpAccess* running = nullptr;  // The thread's access that is being checked, if one is.
+
  private:
   using Pair = std::tuple<uint64_t, uint64_t, Verdict, bool>;  // The last says that they are on different streams.
 

@@ -58,6 +58,25 @@ void UndefinedChecker::follow(const StepAccess& access) {
   }
 }
 
+void UndefinedChecker::follow(const RegularStep& access) {
+  DefinedBytes& bytes = access.storage.defined;
+  const LaneMask lanes = access.threads.lanes;
+  const uint64_t size = access.site->size;
+  bool is_done = !access.context.frame->followed && astray_ == 0;
+  const auto settle = [&](int64_t offset, uint64_t length) {
+    if (access.site->effect == Effect::write) return bytes.define(offset, length);
+    is_done &= bytes.defined(offset, length);
+  };
+  if (is_done && access.is_contiguous()) {
+    settle(access.offset(first_lane(lanes)), size * std::popcount(lanes));
+  } else if (is_done && lanes == kAllLanes) {
+    for (const int64_t start : access.starts) settle(start, access.repeats ? size : kOctet * size);
+  } else {
+    is_done = false;
+  }
+  if (!is_done) follow(RegularStep::InFull(access));
+}
+
 void UndefinedChecker::follow_load(const StepAccess& access) {
   clear_outputs(access);
   bool defined = true;

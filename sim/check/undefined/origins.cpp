@@ -2,12 +2,19 @@
 
 #include <fmt/format.h>
 
+#include "sim/text/text.h"
+
 namespace simtcheck::sim {
 namespace {
 
-std::string_view advice_for(ptx::Space space) {
+std::string_view advice_for(const Site& site, ptx::Space space) {
   switch (space) {
     case ptx::Space::generic:
+      if (site.mask_is_luck) {
+        return "a mask that names every lane which must take part. __activemask() names only those that happen to run "
+               "together. Use 0xffffffff, or take the mask from __ballot_sync(0xffffffff, condition) before the "
+               "branch.";
+      }
       return "a source lane that is in the mask and has not exited. Narrow the shuffle's width or distance, or ignore "
              "the result in the lanes whose source is absent.";
     case ptx::Space::shared:
@@ -16,8 +23,7 @@ std::string_view advice_for(ptx::Space space) {
       return "a write before the load. A local array starts with garbage.";
     default:
       return "a write before the load. CUDA does not clear the memory that it allocates: fill it, or keep the load to "
-             "what was "
-             "written.";
+             "what was written.";
   }
 }
 
@@ -56,7 +62,7 @@ void Origins::report(const Taint& taint, Location use, std::string_view outcome,
                       "{} {}", is_shuffle ? "a value shuffled from an absent lane" : "uninitialised data", outcome),
                   .variable = std::string(region.variable),
                   .allocated = region.allocated,
-                  .advice = std::string(advice_for(region.space)),
+                  .advice = std::string(advice_for(*origin.site, region.space)),
                   .in_shared_memory = region.space == ptx::Space::shared};
   if (region.space == ptx::Space::local) {
     finding.memory = "the thread's local memory";
@@ -64,6 +70,8 @@ void Origins::report(const Taint& taint, Location use, std::string_view outcome,
     finding.memory =
         fmt::format("in {} of {} bytes", region.variable.empty() ? "an allocation" : "a variable", region.size);
   }
+  finding.cause = fmt::format(
+      "what {} gives", position(origin.launch.is_kernel ? origin.site->source : findings_.resolve(origin.launch.host)));
   const std::string loader = origin.launch.is_kernel ? thread_name(origin.launch, taint.block, taint.thread) : "";
   finding.locations.push_back(locate(origin, is_shuffle ? "shuffle" : "load", loader));
   if (taint.stored_at != 0)

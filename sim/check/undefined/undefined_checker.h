@@ -42,6 +42,9 @@ class UndefinedChecker {
         access.storage.has_unwritten_marks)
       follow(access);
   }
+  void on(const RegularStep& access) {
+    if (access.context.frame->followed || astray_ != 0 || !access.storage.defined.all()) follow(access);
+  }
   void on(const IllegalAccess& access);
   void on(const Consumed& event);
   void on(const Derived& event);
@@ -60,6 +63,7 @@ class UndefinedChecker {
   void check_address(Context& context, const Step& step, LaneMask active);
 
   void follow(const StepAccess& access);
+  void follow(const RegularStep& access);
   void follow_load(const StepAccess& access);
   void follow_store(const StepAccess& access);
   void follow_update(const StepAccess& access, int lane);

@@ -1,0 +1,2 @@
+// The source of the target simtcheck::gtest.
+#include "simtcheck/gtest.h"

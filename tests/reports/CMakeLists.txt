@@ -1,0 +1,42 @@
+# Whole reports, as pages of commands and their output. Some are pages of the manual. After a change to a report's
+# words, run `UPDATE_PAGES=1 ctest -R pages/` and read the difference.
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+find_package(Catch2 REQUIRED)
+
+if(TARGET Catch2::Catch2WithMain AND Catch2_VERSION VERSION_GREATER_EQUAL 3)
+  set(catch2_main Catch2::Catch2WithMain)
+else()
+  add_library(catch2_main STATIC catch2_main.cpp)
+  set(catch2_main catch2_main Catch2::Catch2)
+endif()
+
+function(add_framework_programs name adapter)
+  foreach(program IN ITEMS ${name}_plain ${name}_linked)
+    add_executable(${program} ${name}.cu)
+    target_compile_options(${program} PRIVATE -w -Xcompiler=-w,-g)
+    target_link_libraries(${program} PRIVATE ${ARGN})
+    set_target_properties(${program} PROPERTIES CUDA_ARCHITECTURES 90-virtual)
+  endforeach()
+  target_compile_definitions(${name}_linked PRIVATE WITH_HEADER)
+  target_link_libraries(${name}_linked PRIVATE ${adapter})
+endfunction()
+add_framework_programs(google_test simtcheck::gtest GTest::gtest_main)
+add_framework_programs(catch2_test simtcheck::catch2 ${catch2_main})
+
+simtcheck_add_suite(report_suite SOURCES suite.cu LIBRARIES GTest::gtest NO_TESTS)
+simtcheck_add_suite(catch2_suite SOURCES catch2_suite.cpp LIBRARIES simtcheck_pool Catch2::Catch2 NO_TESTS)
+
+get_filename_component(nvcc_folder ${CMAKE_CUDA_COMPILER} DIRECTORY)
+set(environment "NVCC_APPEND_FLAGS=set:-I${PROJECT_SOURCE_DIR}/sim/api/include -L${CUDAToolkit_LIBRARY_DIR}")
+foreach(folder IN ITEMS ${nvcc_folder} $<TARGET_FILE_DIR:simtcheck> ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${CMAKE_CURRENT_SOURCE_DIR})
+  list(APPEND environment PATH=path_list_prepend:${folder})
+endforeach()
+
+file(GLOB pages CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} *.md)
+foreach(name IN ITEMS findings guides/debugging guides/existing-tests guides/proofs guides/suppressions)
+  list(APPEND pages docs/${name}.md)
+endforeach()
+foreach(page IN LISTS pages)
+  add_test(NAME pages/${page} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/run_page.py ${PROJECT_SOURCE_DIR}/${page})
+  set_tests_properties(pages/${page} PROPERTIES ENVIRONMENT_MODIFICATION "${environment}")
+endforeach()
