@@ -135,6 +135,7 @@ Command::Action declare(CLI::App& command) {
       ->type_name("")
       ->required()
       ->expected(1, -1)
+      ->allow_extra_args()
       ->take_all();
   add_suite_options(command, request->suite);
   add_watch(command, request->watch);

@@ -93,7 +93,8 @@ void add_simulator_options(CLI::App& command, sim::Options& options) {
                ->type_name("FILE")
                ->take_all(),
            add_number(command, "--error-limit", options.error_limit, "Only count the findings after this many", 1),
-           command.add_flag("--zero-memory", options.zero_memory, "Fill fresh memory with zeros, and not with garbage"),
+           command.add_flag("--zero-memory", options.zero_memory,
+                            "Fill fresh device memory with zeros, and not with garbage"),
            add_choice(command, "--policy", options.schedule.policy, "How warps take turns; by default the seed picks"),
            add_bounded(command, "--schedule-version", options.schedule.version, "1 repeats a seed of release 0.1.0", 1U,
                        sim::kScheduleVersion),

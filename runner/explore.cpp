@@ -105,7 +105,7 @@ bool shrink(const std::vector<std::string>& command, RunReport& report) {
     report.steps = "No shorter schedule was found: only the seed repeats this failure.\n";
     return false;
   }
-  report.steps = tell_steps(shrunk->steps);
+  report.steps = tell_steps(shrunk->steps, shrunk->schedule.policy);
   report.options = options;
   report.outcome.findings = last.outcome.findings;
   report.outcome.choices = last.outcome.choices;
@@ -127,7 +127,8 @@ void explain_wrong_result(const std::vector<std::string>& command, RunReport& re
   LaunchResult last;
   Budget budget(kMostRuns, kSecondsUnasked);
   const auto shrunk = shrink_schedule(report.options, rerun_of(command, report, last), budget);
-  if (shrunk && (!shrunk->steps.empty() || last.outcome.launches != 0)) report.steps = tell_steps(shrunk->steps);
+  if (shrunk && (!shrunk->steps.empty() || last.outcome.launches != 0))
+    report.steps = tell_steps(shrunk->steps, shrunk->schedule.policy);
 }
 
 int status_of(const RunReport& report) {

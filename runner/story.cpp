@@ -115,10 +115,15 @@ class Trace {
 
 }  // namespace
 
-std::string tell_steps(const std::vector<sim::RecordedChoice>& steps) {
-  if (steps.empty()) return "schedule: no forced choice is needed; it fails when warps simply run in order\n";
+std::string tell_steps(const std::vector<sim::RecordedChoice>& steps, sim::Policy policy) {
+  const bool take_turns = policy == sim::Policy::directed;
+  if (steps.empty()) {
+    return fmt::format("schedule: no forced choice is needed; it fails when {}\n",
+                       take_turns ? "threads simply take turns at each atomic" : "warps simply run in order");
+  }
   constexpr size_t kMostTold = 20;
-  std::string text = fmt::format("schedule: warps run in order, but for {} forced choice{}\n", steps.size(),
+  std::string text = fmt::format("schedule: {}, but for {} forced choice{}\n",
+                                 take_turns ? "threads take turns at each atomic" : "warps run in order", steps.size(),
                                  steps.size() == 1 ? "" : "s");
   for (size_t i = 0; i < std::min(steps.size(), kMostTold); ++i) {
     const sim::RecordedChoice& step = steps[i];

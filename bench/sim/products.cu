@@ -48,7 +48,7 @@ int main(int argc, char** argv) {
   const int count = side * side;
   const Buffer<half> a(count, value_at);
   const Buffer<half> b(count, [](int index) { return value_at(index + 3); });
-  const Buffer<float> c(count, [](int) { return 0; });
+  Buffer<float> c(count, [](int) { return 0; });
   const double seconds = speed::wallSeconds([&] {
     const auto size = static_cast<uint64_t>(side);
     if (name == "mma") simtcheck::device::tiled_mma(a.device, b.device, c.device, {size, size, size});

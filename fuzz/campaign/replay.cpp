@@ -27,7 +27,7 @@ const Failure* Replay::failure(const CaseFile& file) const {
 
 std::string Replay::story() const {
   const bool listed = takes_choices(trial.options.schedule.policy) && verdict.outcome.launches != 0;
-  return listed ? runner::tell_steps(verdict.outcome.choices) : "";
+  return listed ? runner::tell_steps(verdict.outcome.choices, verdict.outcome.policy) : "";
 }
 
 Replay replay(Worker& worker, const CaseFile& file, runner::Budget exploration) {

@@ -104,7 +104,7 @@ void shrink_its_schedule(Worker& worker, Evidence& evidence, double seconds) {
     return;
   }
   evidence = evidence_of(trial, verdict, *verdict.find(evidence.file.failure), false);
-  if (verdict.outcome.launches != 0) evidence.story = runner::tell_steps(shrunk->steps);
+  if (verdict.outcome.launches != 0) evidence.story = runner::tell_steps(shrunk->steps, shrunk->schedule.policy);
 }
 
 }  // namespace

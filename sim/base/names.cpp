@@ -129,7 +129,10 @@ std::string kernel_name(std::string_view mangled) {
   find_programs_classes(parts, classes, 0);
   std::ranges::stable_partition(classes,
                                 [](const std::string& one) { return one.find("{lambda") != std::string::npos; });
-  const std::string base = parts.outline.substr(0, parts.outline.size() - std::string_view("<...>").size());
+  std::string base = parts.outline.substr(0, parts.outline.size() - std::string_view("<...>").size());
+  // The namespaces between a library's name and its kernel's say nothing to its user.
+  if (!classes.empty() && base.find("::") != std::string::npos && base.find('<') == std::string::npos)
+    base.erase(base.find("::"), base.rfind("::") - base.find("::"));
   if (classes.empty())
     return base + '<' + take_apart(parts.arguments[0]).outline + (parts.arguments.size() > 1 ? ", ...>" : ">");
   return base + "<... " + classes[0] + (classes.size() > 1 ? ", " + classes[1] : "") + " ...>";

@@ -58,7 +58,8 @@ struct Waiting::Threads {
 
   DeviceMutex mutex;
   std::atomic<int> wanting_lock = 0;
-  std::atomic<int> callers = 0;  // Live threads that have made a call.
+  bool has_untold_thread = false;  // It may be gone by the next wait, but its timing has ordered the work.
+  std::atomic<int> callers = 0;    // Live threads that have made a call.
   std::atomic<uint64_t> last_id = 0;
   std::optional<Clock::time_point> stalled_since;
 
@@ -174,7 +175,8 @@ CallLock::CallLock(Caller& caller) : caller_(caller) {
   Waiting::Threads& threads = *caller.process.waiting.threads_;
   threads.lock();
   if (caller.role == ThreadRole::watcher) return;
-  if (std::exchange(caller.role, ThreadRole::programs) == ThreadRole::unseen) ++threads.callers;
+  const bool is_new = std::exchange(caller.role, ThreadRole::programs) == ThreadRole::unseen;
+  if (is_new && ++threads.callers > 1) threads.has_untold_thread = true;
   if (caller.id > 1) caller.process.waiting.note_company();
   // A host that comes back just as the device is done was waiting for it, and will be again.
   const auto unasked = std::exchange(threads.last_unasked_run, std::nullopt);
@@ -184,6 +186,8 @@ CallLock::CallLock(Caller& caller) : caller_(caller) {
 
 CallLock::~CallLock() {
   Waiting::Threads& threads = *caller_.process.waiting.threads_;
+  if (Run& run = caller_.process.run; run.has_started() && std::exchange(threads.has_untold_thread, false))
+    run.system().note_undetermined(kSecondThread);
   if (caller_.role != ThreadRole::watcher && threads.has_watcher) threads.last_call = Clock::now();
   threads.mutex.unlock();
 }

@@ -67,6 +67,7 @@ bool Suppression::matches(const Finding& finding, const std::string& its_fingerp
   if (only_unfenced_copies_ && !finding.is_unfenced_copy) return false;
   if (by_ == By::code) return glob_ == its_fingerprint;
   if (by_ == By::variable) return !finding.variable.empty() && name_matches(glob_, finding.variable);
+  if (by_ == By::frame && any_frame_matches(glob_, finding.allocated_source)) return true;
   if (by_ != By::library)
     return std::ranges::any_of(finding.locations, [&](const Location& at) { return matches(at); });
   if (finding.across_streams || in_shared_memory_ == !finding.in_shared_memory) return false;

@@ -154,6 +154,7 @@ class GateKeeper final : public Director {
   void on(const Summing& event) {
     if (has_contest_ && has_gates_) premises_.doubt("kernels that use atomics compete for room on the device");
     if (graph_.is_too_large()) premises_.doubt(kTooLarge);
+    if (const Site* wide = graph_.too_wide_to_redo) premises_.doubt("a wide atomic could land late", wide->source);
     decisions_.summarise(event.outcome);
     if (!event.outcome.search) return;
     event.outcome.search->doubts = premises_.doubts();
@@ -295,6 +296,7 @@ class GateKeeper final : public Director {
     const auto& history = Histories::of(storage).for_use(storage, addresses.bytes_of(lane, storage), {});
     if (std::exchange(thread.wait.history, history) != history) thread.wait.first_serial = 0;
     Request request{{BlockOrder::of(*context.block), context.warp_index, lane}, addresses.site, history};
+    request.causes = BlockState::of(*context.block).causes_of(context.warp_index, lane_bit(lane));
     request.first_serial = thread.wait.first_serial;
     if (const auto* form = std::get_if<AtomicForm>(&step.info->form)) {
       request.update = ScheduledChooser(context, step, storage).update_of(lane);
@@ -366,7 +368,7 @@ class GateKeeper final : public Director {
                                               block.causes.of_lane(warp, lane), way.decision, way.is_forced});
     }
 
-    View causes = block.causes_of(warp, lane_bit(lane));
+    View causes = request.causes;
     Event& event = graph_.add(request, *way.rank, {thread.number, thread.events++, 1}, causes, run);
     block.causes.add({warp, lane_bit(lane), false}, causes);
     if (way.can_wait) event.decision = way.decision;

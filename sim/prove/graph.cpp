@@ -29,9 +29,9 @@ void acquire(const Thread& thread, const WarpAccess& access, const Write& source
 }  // namespace
 
 // An update that changes nothing is only a read, as a failed swap is in C++. Otherwise a poll would be a store. The
-// exception is one that is there for what it releases.
+// exceptions are one that is there for what it releases, and one that may yet be redone.
 bool Request::writes_after(const Write& source) const {
-  if (site.effect != Effect::update || update.apply == nullptr) return site.effect != Effect::read;
+  if (site.effect != Effect::update || site.is_blind || update.apply == nullptr) return site.effect != Effect::read;
   order::Update::Value old = 0;
   std::memcpy(&old, source.value.data(), site.size);
   const order::Update::Value result = update.apply(old, update.operand, update.swap);
@@ -54,9 +54,50 @@ std::vector<uint32_t> Graph::options(const Request& request) {
   for (uint32_t rank = last + 1; rank-- > first;) {
     const Write& write = *history.order[rank];
     const bool is_taken = rank != last && history.order[rank + 1]->is_update;
-    if (write.serial >= request.first_serial && !(is_taken && request.writes_after(write))) ranks.push_back(rank);
+    if (write.serial >= request.first_serial &&
+        (!is_taken || !request.writes_after(write) || may_overtake(request, rank)))
+      ranks.push_back(rank);
   }
   return ranks;
+}
+
+// Whether a write may land before the updates that follow `rank`. Those that did not lead to it can wait for it
+// instead.
+bool Graph::may_overtake(const Request& request, uint32_t rank) {
+  const History& history = *request.history;
+  const Event& first = *history.order[rank + 1]->author;
+  if (!first.site->is_blind || request.causes.covers(first.name) == 0) return false;
+  uint32_t end = rank + 1;
+  while (end < history.order.size() && history.order[end]->is_update) ++end;
+  bool is_unseen = true;
+  for (const Event* event : history.events) {
+    if (event->source == nullptr || event->position() <= 2 * rank + 1 || event->source->rank >= end) continue;
+    if (event->site->is_blind && event->update.apply != nullptr) continue;
+    is_unseen = false;
+    if (event->site->is_blind) too_wide_to_redo = event->site;
+    if (event->decision && request.causes.covers(event->name) == 0)
+      decisions_.offer_in_hindsight(*event->decision, Choice::Type::late_load);
+  }
+  return is_unseen;
+}
+
+void Graph::redo_updates_after(History& history, const Write& write) {
+  for (uint32_t rank = write.rank + 1; rank < history.order.size() && history.order[rank]->is_update; ++rank) {
+    Write& source = *history.order[rank - 1];
+    Write& redone = *history.order[rank];
+    const order::Update& update = redone.author->update;
+    order::Update::Value value = 0;
+    std::memcpy(&value, source.value.data(), history.size());
+    value = update.apply(value, update.operand, update.swap);
+    std::memcpy(redone.value.data(), &value, history.size());
+    redone.author->source = &source;
+    redone.undefined = source.undefined;
+    redone.serial = write.serial;
+    redone.published = source.published;
+    redone.published.add(redone.own);
+    redone.news.add(source.news);
+    redone.causes.add(source.causes);
+  }
 }
 
 // Memory always holds the latest write. It holds an older one only while an instruction reads that.
@@ -66,6 +107,7 @@ Event& Graph::add(const Request& request, uint32_t rank, Stamp name, View& cause
   before_use(thread, history, request.site);
   Event& event = events_.emplace_back(
       Event{&request.site, thread.now(), {thread.block, request.site.scope}, name, request.history});
+  event.update = request.update;
   history.has_narrow_scopes |= thread.block.reach(request.site.scope) != Scope::system;
 
   std::vector<const Event*> unordered;  // Before it acquires anything.
@@ -81,13 +123,16 @@ Event& Graph::add(const Request& request, uint32_t rank, Stamp name, View& cause
   run();
   placing_.reset();
   if (event.written != nullptr) history.read_memory(*event.written);
-  if (!is_latest) history.write_memory(history.latest());
 
   const View before = causes;
   if (event.source != nullptr) causes.add(event.source->causes);
   offer_waits(request, event, unordered, before, causes);
   causes.add(View(name.block, name.epoch + 1));
-  if (event.written != nullptr) event.written->causes = causes;
+  if (event.written != nullptr) {
+    event.written->causes = causes;
+    redo_updates_after(history, *event.written);
+  }
+  if (!is_latest) history.write_memory(history.latest());
   return event;
 }
 
@@ -135,7 +180,8 @@ void Graph::place_event(WarpAccess& access) {
     }
     if (has_news) write.news.add(thread.block.news(thread.warp));
     const order::Release release = release_of(thread, access);
-    write.published.add(thread.block, release);
+    write.own.add(thread.block, release);
+    write.published.add(write.own);
     for (int scope = 0; scope < kScopes; ++scope) {
       if (release.to[scope]) write.released_to = static_cast<Scope>(scope);
     }
@@ -169,6 +215,7 @@ void Graph::fence(BlockOrder& block, const order::Group& group, const Site& site
 }
 
 void Graph::clear() {
+  too_wide_to_redo = nullptr;
   events_.clear();
   fences_ = {};
 }

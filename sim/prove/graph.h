@@ -1,7 +1,8 @@
 // The execution graph of one run: every strong access, which write each read sees, and the order of writes.
 //
 // Rule: PTX's coherence, atomicity, causality and order of fence.sc, thread by thread, with no history forgotten.
-// Departure: an event is added only after the write that it reads, so there is no load buffering.
+// Departure: an event is added only after the write that it reads, so there is no load buffering. An update whose
+// result is unused is the exception: a GPU does not wait for one, so a write that it led to may still land before it.
 #pragma once
 
 #include "sim/order/ordering.h"
@@ -15,6 +16,7 @@ struct Request {
   Thread thread;
   const Site& site;
   std::shared_ptr<History> history;
+  View causes;           // Its thread's. See Event::name.
   order::Update update;  // It has no function if it is too wide, and then always writes.
   bool is_swap = false;
   uint32_t first_serial = 0;  // It has passed up the writes before this one.
@@ -45,7 +47,8 @@ class Graph final : public order::OtherModel {
 
   // Told of each history that an access is about to join.
   std::function<void(const Thread&, const History&, const Site&)> before_use;
-  bool has_news = false;  // Some running kernel has volatile data.
+  const Site* too_wide_to_redo = nullptr;  // An update that a write could have landed before.
+  bool has_news = false;                   // Some running kernel has volatile data.
 
  private:
   struct Placing {
@@ -54,6 +57,8 @@ class Graph final : public order::OtherModel {
     uint32_t rank;
   };
 
+  bool may_overtake(const Request& request, uint32_t rank);
+  static void redo_updates_after(History& history, const Write& write);
   void place_event(WarpAccess& access);
   void place_pooled(WarpAccess& access, BlockOrder& block);
   void offer_waits(const Request& request, const Event& event, std::span<const Event* const> unordered,

@@ -56,13 +56,14 @@ struct Write {
   Bytes value{};
   std::vector<ByteState> undefined;  // Empty if every byte is defined.
   uint32_t rank = 0;                 // In coherence order.
-  uint32_t serial = 0;               // In the order that the run made them.
-  const Event* author = nullptr;     // Null for the value that was there at first.
+  uint32_t serial = 0;               // In the order that the run gave them their values.
+  Event* author = nullptr;           // Null for the value that was there at first.
   bool is_update = false;            // Nothing may come between it and the write before it.
   Scope released_to = Scope::system;
   Published published;
-  View news;    // See BlockOrder::news.
-  View causes;  // See Event::name.
+  Published own;  // Less what an update passes on.
+  View news;      // See BlockOrder::news.
+  View causes;    // See Event::name.
 };
 
 class History;
@@ -78,6 +79,7 @@ struct Event {
   Write* source = nullptr;
   Write* written = nullptr;
   std::optional<uint32_t> decision;  // If it could have waited for a later write.
+  order::Update update;
   Fences fences_before;
   Fences fences_after;
 
@@ -126,7 +128,7 @@ class History {
   bool retired = false;
   bool was_changed = false;  // It was retired by a change to its bytes.
   bool has_narrow_scopes = false;
-  std::deque<Write> writes;  // By serial.
+  std::deque<Write> writes;  // In the order that the run made them.
   std::vector<Write*> order;
   std::vector<Event*> events;
   Frontier pool;

@@ -145,6 +145,9 @@ std::string position(const SourceLine& source) {
 }
 
 std::string excerpt(const SourceLine& source) {
+  if (!source.file.empty() && source.line == 0 && source.ptx_line != 0)
+    return fmt::format("{}, merged by nvcc from several lines | {}", display_path(source.file),
+                       printable(source.ptx_text));
   const std::string text = line_text(source);
   return text.empty() ? position(source) : position(source) + " | " + text;
 }

@@ -191,7 +191,7 @@ class Command(Case):
     def test_a_hang_ends_the_program(self) -> None:
         run = self.scenario("hang")
         self.expect(run, FINDING, stdout="before\n")
-        self.assertEqual((run.kinds(), run.lines()), (["hang"], {line_of("await")}))
+        self.assertEqual((run.kinds(), run.lines()), (["hang"], {line_of("await"), line_of("allocate") + 1}))
         self.assertEqual(self.scenario("count-for-ever", "--max-steps", "100000").kinds(), ["hang"])
 
     def test_what_is_unsupported_is_named(self) -> None:
@@ -286,7 +286,8 @@ class Reports(Case):
         self.assertEqual(run["tool"]["driver"]["rules"][result["ruleIndex"]]["id"], "race")
         places = [at["physicalLocation"] for at in result["locations"] + result["relatedLocations"]]
         found = {(at["artifactLocation"]["uri"], at["region"]["startLine"]) for at in places}
-        self.assertEqual(found, {("scenarios.cu", line_of("produce")), ("scenarios.cu", line_of("consume"))})
+        tags = ["produce", "consume", "launch produce", "launch consume", "allocate"]
+        self.assertEqual(found, {("scenarios.cu", line_of(tag)) for tag in tags})
 
 
 class Schedules(Case):

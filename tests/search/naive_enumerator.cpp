@@ -35,6 +35,7 @@ struct Event {
   bool is_sc = false;
   bool is_barrier = false;
   int value = 0;
+  int addend = 0;  // Of a blind update.
 
   bool is_fence() const { return word == kNone && acquires; }
   bool is_atomic() const { return word != kNone && word != kWords - 1; }
@@ -51,7 +52,8 @@ struct State {
   Set in_thread_before(int event) const { return present & (only(event) - only(event / kSlots * kSlots)); }
   Set writes_to(int word) const {
     Set writes = 0;
-    each(present, [&](int event) { writes |= events[event].word == word && events[event].rank != 0 ? only(event) : 0; });
+    each(present,
+         [&](int event) { writes |= events[event].word == word && events[event].rank != 0 ? only(event) : 0; });
     return writes;
   }
   int latest(int word) const {
@@ -77,7 +79,8 @@ void close(Relation& before, Set present) {
 Relation synchronisation(const State& state) {
   Relation before{};
   Set barriers = 0;
-  each(state.present, [&](int event) { barriers |= state.events[event].is_barrier ? state.in_thread_before(event) : 0; });
+  each(state.present,
+       [&](int event) { barriers |= state.events[event].is_barrier ? state.in_thread_before(event) : 0; });
   each(state.present, [&](int event) {
     const Event& end = state.events[event];
     before[event] = state.in_thread_before(event) | (end.is_barrier ? barriers : 0);
@@ -131,11 +134,34 @@ bool is_allowed(const State& state, const Relation& synchronised) {
 bool has_race(const State& state, const Relation& before) {
   bool found = false;
   each(state.writes_to(kWords - 1), [&](int write) {
-    each(state.present & ~only(write) & ~before[write], [&](int other) {
-      found |= state.events[other].word == kWords - 1 && (before[other] & only(write)) == 0;
-    });
+    each(state.present & ~only(write) & ~before[write],
+         [&](int other) { found |= state.events[other].word == kWords - 1 && (before[other] & only(write)) == 0; });
   });
   return found;
+}
+
+// A blind update reads whatever comes to lie before it. That must not change what anything else has read.
+bool redo_blind_updates(State& state, int word) {
+  Set changed = 0;
+  int before = kInitial;
+  for (int rank = 1; rank <= __builtin_popcountll(state.writes_to(word)); ++rank) {
+    each(state.writes_to(word), [&](int write) {
+      Event& event = state.events[write];
+      if (event.rank != rank) return;
+      if (event.is_blind && (event.source != before || (before >= 0 && (changed & only(before)) != 0))) {
+        changed |= only(write);
+        event.source = static_cast<int8_t>(before);
+        event.value = state.value_of(before) + event.addend;
+      }
+      before = write;
+    });
+  }
+  bool is_unseen = true;
+  each(state.present, [&](int read) {
+    const Event& event = state.events[read];
+    is_unseen &= event.is_blind || event.source < 0 || (changed & only(event.source)) == 0;
+  });
+  return is_unseen;
 }
 
 class Enumerator {
@@ -185,7 +211,8 @@ class Enumerator {
   void visit(const State& state) {
     std::string key(state.next.begin(), state.next.end());
     each(state.present, [&](int event) {
-      key += {static_cast<char>(event), static_cast<char>(state.events[event].source), static_cast<char>(state.events[event].rank)};
+      key += {static_cast<char>(event), static_cast<char>(state.events[event].source),
+              static_cast<char>(state.events[event].rank)};
     });
     if (!visited_.insert(key).second) return;
     const Relation synchronised = synchronisation(state);
@@ -231,7 +258,7 @@ class Enumerator {
       next.events[slot].rank = static_cast<int8_t>(writes ? rank : 0);
       next.memory.results[thread][state.next[thread] / 2] = result;
       next.next[thread] += slots;
-      visit(next);
+      if (!writes || redo_blind_updates(next, event.word)) visit(next);
     }
   }
 
@@ -252,7 +279,8 @@ class Enumerator {
                    state.value_of(state.latest(word)), 2);
       case Code::fence:
       case Code::fence_sc:
-        return add(state, thread, {.acquires = true, .releases = true, .is_sc = operation.code == Code::fence_sc}, false, 0, 2);
+        return add(state, thread, {.acquires = true, .releases = true, .is_sc = operation.code == Code::fence_sc},
+                   false, 0, 2);
       case Code::skip_if_zero:
         return add(state, thread, {}, false, 0, index == 0 || state.memory.results[thread][index - 1] == 0 ? 4 : 2);
       default:
@@ -279,7 +307,8 @@ class Enumerator {
                .acquires = operation.orders && code != reduce,
                .releases = operation.orders && writes,
                .is_blind = code == reduce,
-               .value = operation.value + (adds ? seen : 0)},
+               .value = operation.value + (adds ? seen : 0),
+               .addend = operation.value},
               writes, result, code == await_either || code == await_together ? 1 : 2);
   }
 

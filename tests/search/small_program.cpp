@@ -20,8 +20,9 @@ Program generate(uint64_t seed) {
   const double waits = below(2);
   const double plain = below(3) == 0 ? 2 : 0;
   const double updates = below(3);
+  const double reductions = below(4) == 0 ? 12 : updates;
   const boost::random::discrete_distribution<> codes{
-      6, 6, updates, updates, updates, updates, fences, 3 * fences, plain, plain, 1, 2 * waits, waits, waits, waits};
+      6, 6, updates, updates, updates, reductions, fences, 3 * fences, plain, plain, 1, 2 * waits, waits, waits, waits};
 
   int value = 1;
   for (int left = 5 + below(4) - (meets ? 2 : 0); left > 0; --left) {
@@ -44,9 +45,9 @@ Program generate(uint64_t seed) {
 }
 
 std::string to_text(const Program& program) {
-  constexpr std::array kNames = {"load",         "store", "add",          "exchange",   "swap_if_zero", "reduce",
-                                 "fence",        "fence_sc", "plain_load", "plain_store", "skip_if_zero", "await",
-                                 "await_either", "lock",  "clear",        "await_together"};
+  constexpr std::array kNames = {"load",         "store",    "add",        "exchange",      "swap_if_zero", "reduce",
+                                 "fence",        "fence_sc", "plain_load", "plain_store",   "skip_if_zero", "await",
+                                 "await_either", "lock",     "clear",      "await_together"};
   constexpr std::array kPlacements = {"blocks", "warps", "lanes"};
   std::string text = kPlacements.at(static_cast<size_t>(program.placement));
   for (int thread = 0; thread < program.threads; ++thread) {

@@ -78,7 +78,8 @@ bool Claims::extend_by_lanes(const Entry& entry, LaneMask lanes, const Bid& bid)
 // Eight lanes on eight words, each of which is fresh or the lane's own. Otherwise it changes nothing.
 bool Claims::extend_octet(int64_t offset, int first_lane, const Bid& bid) {
   using Words [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = uint32_t;
-  auto* claims = reinterpret_cast<Words*>(&claims_[static_cast<uint64_t>(offset) / kWordSize]);
+  // NOLINTNEXTLINE(modernize-use-auto): that would drop the alignment.
+  Words* claims = reinterpret_cast<Words*>(&claims_[static_cast<uint64_t>(offset) / kWordSize]);
   Words results[2];
   Words others{};
   for (uint32_t half = 0; half < 2; ++half) {

@@ -309,8 +309,8 @@ std::string cause_of(const Race& race, FindingSink& findings) {
   if (earlier.is_copy() || later.is_copy()) return "";
   if (earlier.block == later.block && earlier.warp() == later.warp())
     return "no order between the lanes of a warp, in kernel " + name(race.later);
-  return fmt::format("no order between {} on {}, in kernel {}", earlier.block == later.block ? "warps" : "blocks",
-                     memory, name(race.later));
+  return fmt::format("no order between {} {}, in kernel {}",
+                     earlier.block == later.block ? "warps, first on" : "blocks on", memory, name(race.later));
 }
 
 Finding describe(const Race& race) {
@@ -346,8 +346,15 @@ void RaceReporter::report(const Race& race) {
   if (!reported_.insert({std::min(a, b), std::max(a, b), race.verdict, is_across_streams(race)}).second) return;
   Finding finding = describe(race);
   if (!finding.note) finding.cause = cause_of(race, findings_);
-  if (running != nullptr && race.later.access != nullptr && race.later.access->site == running->site)
+  if (running != nullptr && race.later.access != nullptr && race.later.access->site == running->site) {
     finding.locations.back().value = lane_value_text(*running, race.later.lane);
+    const Access* earlier = race.earlier.access;
+    const BlockOrder& block = BlockOrder::of(*running->threads.block);
+    // Between two barriers of a block, one more may serve for every variable.
+    if (!finding.cause.empty() && earlier != nullptr && earlier->block == block.id() &&
+        earlier->warp() != running->threads.warp)
+      finding.cause = causes_by_interval_.try_emplace({block.id(), block.floor()}, finding.cause).first->second;
+  }
   findings_.report(std::move(finding));
 }
 

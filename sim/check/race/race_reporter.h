@@ -1,6 +1,7 @@
 // Turns a race into a finding, once for each pair of instructions.
 #pragma once
 
+#include <map>
 #include <set>
 #include <tuple>
 
@@ -55,6 +56,7 @@ class RaceReporter {
   using Pair = std::tuple<uint64_t, uint64_t, Verdict, bool>;  // The last says that they are on different streams.
 
   FindingSink& findings_;
+  std::map<std::pair<BlockId, Epoch>, std::string> causes_by_interval_;
   std::set<Pair> reported_;
 };
 
