@@ -66,7 +66,10 @@ std::vector<uint32_t> Graph::options(const Request& request) {
 bool Graph::may_overtake(const Request& request, uint32_t rank) {
   const History& history = *request.history;
   const Event& first = *history.order[rank + 1]->author;
-  if (!first.site->is_blind || request.causes.covers(first.name) == 0) return false;
+  if (!first.site->is_blind) return false;
+  View causes = request.causes;
+  if (request.reads()) causes.add(history.order[rank]->causes);
+  if (causes.covers(first.name) == 0) return false;
   uint32_t end = rank + 1;
   while (end < history.order.size() && history.order[end]->is_update) ++end;
   bool is_unseen = true;
@@ -75,7 +78,7 @@ bool Graph::may_overtake(const Request& request, uint32_t rank) {
     if (event->site->is_blind && event->update.apply != nullptr) continue;
     is_unseen = false;
     if (event->site->is_blind) too_wide_to_redo = event->site;
-    if (event->decision && request.causes.covers(event->name) == 0)
+    if (event->decision && causes.covers(event->name) == 0)
       decisions_.offer_in_hindsight(*event->decision, Choice::Type::late_load);
   }
   return is_unseen;
