@@ -76,8 +76,8 @@ LaneMask changing_lanes(const RegularAccess& access) {
   using Words [[gnu::vector_size(16), gnu::aligned(1), gnu::may_alias]] = uint32_t;
   Words bits{};
   for (int first = 0; first < kWarpSize; first += 4) {
-    const auto& given = *reinterpret_cast<const Words*>(access.values + first * sizeof(uint32_t));
-    const auto& held =
+    const Words given = *reinterpret_cast<const Words*>(access.values + first * sizeof(uint32_t));
+    const Words held =
         *reinterpret_cast<const Words*>(data + access.starts[first / kOctet] + first % kOctet * sizeof(uint32_t));
     bits |= given != held ? Words{1, 2, 4, 8} << first : Words{};
   }

@@ -54,7 +54,7 @@ void Claims::restart(Epoch floor, uint64_t region_size) {
   floor_ = floor;
 }
 
-std::optional<Claims::Bid> Claims::bid_of(const Access& access, Epoch warp_floor) {
+[[gnu::always_inline]] inline std::optional<Claims::Bid> Claims::bid_of(const Access& access, Epoch warp_floor) {
   if (access.epoch - floor_ > kLongestTime || access.is_copy()) return std::nullopt;
   latest_ = start_ + (access.epoch - floor_);
   return Bid{latest_ << kTimeShift | access.warp() * kWarpSize << kOwnerShift | manner_of(access.use),
@@ -76,7 +76,7 @@ bool Claims::extend_by_lanes(const Entry& entry, LaneMask lanes, const Bid& bid)
 }
 
 // Eight lanes on eight words, each of which is fresh or the lane's own. Otherwise it changes nothing.
-bool Claims::extend_octet(int64_t offset, int first_lane, const Bid& bid) {
+[[gnu::always_inline]] inline bool Claims::extend_octet(int64_t offset, int first_lane, const Bid& bid) {
   using Words [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = uint32_t;
   // NOLINTNEXTLINE(modernize-use-auto): that would drop the alignment.
   Words* claims = reinterpret_cast<Words*>(&claims_[static_cast<uint64_t>(offset) / kWordSize]);

@@ -60,12 +60,12 @@ class Tape {
   Cursor end() const { return {records_.size(), runs_.size(), scattered_.size(), block_, epoch_}; }
   uint64_t bytes() const { return bytes_; }
 
-  void add(const Regular& regular) {
+  [[gnu::always_inline]] void add(const Regular& regular) {
     const Access& access = regular.access;
     if (access.block != block_) append(kBlock, block_ = access.block);
     if (access.epoch != epoch_) append(kEpoch, epoch_ = access.epoch);
     const auto gap = [&](int octet) { return static_cast<int32_t>(regular.starts[octet] - regular.starts[0]); };
-    const Form form{access.site, access.lanes, regular.changing, {gap(1), gap(2), gap(3)}, access.use, regular.repeats};
+    const Form form{access.site, access.lanes, regular.changing, gap(1), gap(2), gap(3), access.use, regular.repeats};
     uint32_t& recent = recent_forms_[access.site->id % recent_forms_.size()];
     if (recent >= forms_.size() || forms_[recent] != form) [[unlikely]]
       recent = add(form);
@@ -90,13 +90,13 @@ class Tape {
   template <class Visit>
   bool play(Cursor at, Visit visit) const {
     for (auto record = records_.begin() + static_cast<ptrdiff_t>(at.record); record != records_.end(); ++record) {
-      if (record->tag == kBlock) {
-        at.block = record->payload;
-      } else if (record->tag == kEpoch) {
-        at.epoch = record->payload;
-      } else if (!(record->tag == kRun         ? visit(runs_[at.run++])
-                   : record->tag == kScattered ? visit(scattered_[at.scattered++])
-                                               : visit(regular_of(*record, at)))) {
+      if (record->tag() == kBlock) {
+        at.block = record->payload();
+      } else if (record->tag() == kEpoch) {
+        at.epoch = record->payload();
+      } else if (!(record->tag() == kRun         ? visit(runs_[at.run++])
+                   : record->tag() == kScattered ? visit(scattered_[at.scattered++])
+                                                 : visit(regular_of(*record, at)))) {
         return false;
       }
     }
@@ -109,16 +109,18 @@ class Tape {
   static constexpr uint32_t kBlock = ~0U, kEpoch = ~1U, kRun = ~2U, kScattered = ~3U;
 
   // The tag is one of those, or a form and a warp. Then the payload is an offset.
+  // One word, since a copy of two that were just stored would stall.
   struct Record {
-    uint32_t tag;
-    uint32_t payload;
+    uint32_t tag() const { return bits >> 32; }
+    uint32_t payload() const { return static_cast<uint32_t>(bits); }
+    uint64_t bits;
   };
   // What one instruction's accesses have in common, as a rule.
   struct Form {
     const Site* site;
     LaneMask lanes;
     LaneMask changing;
-    std::array<int32_t, 3> gaps;
+    int32_t second, third, fourth;  // The octets' distances from the first. An array would be compared by a call.
     Use use;
     bool repeats;
     bool operator==(const Form&) const = default;
@@ -128,10 +130,10 @@ class Tape {
       boost::container::deque<T, void, boost::container::deque_options_t<boost::container::block_bytes<4096>>>;
 
   void append(uint32_t tag, uint32_t payload) {
-    records_.push_back({tag, payload});
+    records_.push_back({uint64_t{tag} << 32 | payload});
     bytes_ += sizeof(Record);
   }
-  uint32_t add(const Form& form);
+  uint32_t add(Form form);
   Regular regular_of(const Record& record, const Cursor& at) const;
 
   Chunks<Record> records_;
