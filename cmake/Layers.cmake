@@ -1,5 +1,5 @@
 # The layers, from the bottom. Each row names a folder and the folders that it builds on. A file may include its own
-# layer, those, and all that they build on in turn. docs/design.md says what each is for.
+# layer, those, and all that they build on in turn. docs/internals.md says what each is for.
 set(SIMTCHECK_LAYERS
     "sim/base"
     "sim/ptx      sim/base"

@@ -1,4 +1,4 @@
-# simtcheck's public CMake functions. See docs/cmake.md.
+# simtcheck's public CMake functions. See docs/reference/cmake.md.
 include_guard(GLOBAL)
 
 if(CMAKE_VERSION VERSION_LESS 3.25.2)  # It does not know that nvcc has C++20.

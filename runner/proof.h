@@ -1,4 +1,4 @@
-// The search for a proof: it makes one run for each way that a program can go. docs/design.md has the method.
+// The search for a proof: it makes one run for each way that a program can go. docs/internals.md has the method.
 #pragma once
 
 #include <functional>

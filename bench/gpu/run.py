@@ -28,7 +28,7 @@ def measure(build: Path) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build folder")
-    parser.add_argument("--out", type=Path, default=ROOT / "docs/plots", help="where results.csv and the plots go")
+    parser.add_argument("--out", type=Path, default=ROOT / "docs/library/plots", help="where results.csv and the plots go")
     parser.add_argument("--redraw", action="store_true", help="use the results.csv that is there; needs no GPU")
     options = parser.parse_args()
     csv = options.out / "results.csv"

@@ -1,4 +1,4 @@
-// A saved case. See docs/case-files.md: every later release must read what this one writes.
+// A saved case. See docs/reference/files.md: every later release must read what this one writes.
 #pragma once
 
 #include <filesystem>

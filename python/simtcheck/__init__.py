@@ -1,4 +1,4 @@
-"""Checks CUDA kernels that are launched from Python, with no GPU. See docs/python.md.
+"""Checks CUDA kernels that are launched from Python, with no GPU. See docs/reference/python.md.
 
 This is imported before pytest starts, which would warn of that but for the word PYTEST_DONT_REWRITE.
 """

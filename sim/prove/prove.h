@@ -1,5 +1,5 @@
 // One run of a proof: under Policy::directed, every strong access is a decision, and the run tells the other ways that
-// each could have gone. docs/design.md has the method.
+// each could have gone. docs/internals.md has the method.
 #pragma once
 
 namespace simtcheck::sim {

@@ -1,4 +1,4 @@
-// What the PTX reader refuses to go past. docs/support.md lists these.
+// What the PTX reader refuses to go past. docs/reference/support.md lists these.
 #pragma once
 
 #include <cstdint>

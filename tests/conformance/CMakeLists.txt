@@ -38,7 +38,7 @@ add_executable(launch_ptx support/launch.cpp)
 target_link_libraries(launch_ptx PRIVATE CUDA::cudart)
 add_test(NAME conformance/refusals
          COMMAND ${CMAKE_COMMAND} -DSIMTCHECK=$<TARGET_FILE:simtcheck> -DLAUNCH=$<TARGET_FILE:launch_ptx>
-                 -DDOCUMENT=${PROJECT_SOURCE_DIR}/docs/support.md -P ${CMAKE_CURRENT_SOURCE_DIR}/support/refusals.cmake)
+                 -DDOCUMENT=${PROJECT_SOURCE_DIR}/docs/reference/support.md -P ${CMAKE_CURRENT_SOURCE_DIR}/support/refusals.cmake)
 
 simtcheck_add_unit_test(isa SOURCES support/coverage_test.cpp LIBRARIES conformance_forms simtcheck_isa)
 target_compile_definitions(isa_test PRIVATE SIMTCHECK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

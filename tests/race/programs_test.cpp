@@ -46,7 +46,7 @@ struct Litmus {
   std::string candidates;
   std::string forbidden_at_block_scope;  // By the PTX memory model.
   std::string forbidden_at_device_scope;
-  std::string blind_spot;  // Allowed, but never shown. docs/races.md lists these.
+  std::string blind_spot;  // Allowed, but never shown. docs/reference/races.md lists these.
 };
 
 const std::string kTwoBits = "00 01 10 11";

@@ -12,7 +12,7 @@ add_draw_test(refuses-overlapping-swizzle "SHIFT at least BITS" layout 64:1 --sw
 # The pictures in docs/ are what the command draws.
 function(add_picture_test name)
   add_test(NAME draw/docs-${name}
-           COMMAND sh -c [["$@" | cmp - "$0"]] ${PROJECT_SOURCE_DIR}/docs/pictures/${name}.svg $<TARGET_FILE:simtcheck>
+           COMMAND sh -c [["$@" | cmp - "$0"]] ${PROJECT_SOURCE_DIR}/docs/library/pictures/${name}.svg $<TARGET_FILE:simtcheck>
                    draw ${ARGN})
 endfunction()
 add_picture_test(tiling tiling 22,6 --tile 8,4)

@@ -1,4 +1,4 @@
-// Everything that a file of properties needs. See docs/properties.md.
+// Everything that a file of properties needs. See docs/reference/properties.md.
 #pragma once
 
 #include "simtcheck/buffer.h"

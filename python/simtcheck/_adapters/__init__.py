@@ -29,7 +29,7 @@ def hook(owner: Any, path: str) -> Any:
     except AttributeError:
         refuse(
             f"{getattr(owner, '__name__', owner)}.{path} is gone, and simtcheck needs it to check this framework. "
-            "docs/python.md lists the versions that work"
+            "docs/reference/python.md lists the versions that work"
         )
 
 

@@ -1,4 +1,4 @@
-// The race checker. docs/races.md has the rules in full.
+// The race checker. docs/reference/races.md has the rules in full.
 //
 // Rule: two accesses race if they overlap, one writes, they are not morally strong, and neither comes before the
 // other in the PTX memory model's causality order.

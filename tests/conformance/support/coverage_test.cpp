@@ -1,4 +1,4 @@
-// Holds docs/support.md to the suite, and uses the suite's statements to check that lowering refuses malformed ones.
+// Holds docs/reference/support.md to the suite, and uses the suite's statements to check that lowering refuses malformed ones.
 #include <gtest/gtest.h>
 
 #include <fstream>
@@ -48,7 +48,7 @@ const std::vector<ptx::Statement>& statements() {
 
 // The words in backquotes in the table that is headed "Family".
 std::set<std::string> documented_opcodes() {
-  std::ifstream document(kSource / "docs/support.md");
+  std::ifstream document(kSource / "docs/reference/support.md");
   std::string line;
   while (std::getline(document, line) && !line.starts_with("| Family |")) {
   }

@@ -1,4 +1,4 @@
-# Checks each row of the table of refused device features in docs/support.md against the simulator.
+# Checks each row of the table of refused device features in docs/reference/support.md against the simulator.
 # Needs SIMTCHECK, LAUNCH and DOCUMENT.
 set(module ${CMAKE_CURRENT_LIST_DIR}/unsupported.ptx)
 
