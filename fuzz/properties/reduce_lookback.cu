@@ -12,7 +12,7 @@ enum class Result : uint8_t { total, inclusive, exclusive };
 Result draw_scan(Case& c) { return c.flag("exclusive") ? Result::exclusive : Result::inclusive; }
 
 device::LookbackConfig draw_config(Case& c) {
-  if (c.flag("default_config", 2)) return {};
+  if (c.flag("default_config", 4)) return {};
   constexpr int kMostVectors = 14'000;  // What fits in an H100's shared memory.
   device::LookbackConfig config;
   config.block_threads = draw_block_threads(c);
@@ -59,10 +59,16 @@ class LookbackCase {
                                                                     : model::kExclusiveScan;
     const auto results = std::span<const T>(written).subspan(output_shift_);
     SIMTCHECK_MATCHES(model::check_prefixes(values, op_, prefixes, results, expected.height));
-    const std::vector<T> records = inclusive_records(plan.blocks);
-    SIMTCHECK_MATCHES(model::check_prefixes<T>(values, op_, {expected.tile, expected.tile}, records, expected.height),
+    const auto cut = device::detail::cut_into_tiles(n, sizeof(T), config_, plan.blocks);
+    const model::ReductionShape run =
+        model::lookback_shape(n, sizeof(T), config_.block_threads, cut.vectors_per_thread);
+    SIMTCHECK_EQUAL(cut.tiles, run.blocks);
+    SIMTCHECK_ASSERT(run.height <= expected.height && cut.tiles * cut.record_bytes < plan.workspace_bytes);
+    SIMTCHECK_MATCHES(model::check_prefixes<T>(values, op_, {run.tile, run.tile}, inclusive_records(cut), run.height),
                       "in the records");
-    return device::count_fallbacks(workspace(), plan);
+    const uint64_t fallbacks = device::count_fallbacks(workspace(), plan);
+    SIMTCHECK_ASSERT(fallbacks <= uint64_t{cut.tiles} * (cut.tiles - 1), fallbacks, " fallbacks");
+    return fallbacks;
   }
 
   size_t size() const { return input_.size(); }
@@ -90,9 +96,10 @@ class LookbackCase {
     });
   }
 
-  std::vector<T> inclusive_records(size_t tiles) const {
-    std::vector<device::detail::TileRecord<T>> records(tiles);
-    SIMTCHECK_CUDA(cudaMemcpy(records.data(), workspace_.data(), tiles * sizeof(records[0]), cudaMemcpyDeviceToHost));
+  std::vector<T> inclusive_records(device::detail::LookbackCut cut) const {
+    std::vector<device::detail::TileRecord<T>> records(cut.tiles);
+    SIMTCHECK_CUDA(cudaMemcpy2D(records.data(), sizeof(records[0]), workspace_.data(), cut.record_bytes,
+                                sizeof(records[0]), cut.tiles, cudaMemcpyDeviceToHost));
     std::vector<T> values;
     for (const auto& record : records) {
       SIMTCHECK_ASSERT(record.settled().state == device::detail::TileState::inclusive, "record ", values.size());

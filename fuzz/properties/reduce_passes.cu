@@ -85,7 +85,7 @@ SIMTCHECK_PROPERTY("reduce/one-launch", c) {
 // Each call has its own input, so that a total left over from the one before would show.
 template <class T>
 void check_calls_in_a_row(uint32_t blocks, size_t calls) {
-  const device::ReduceConfig config{.block_threads = 32, .max_blocks = blocks};
+  const device::ReduceConfig config{.block_threads = 64, .max_blocks = blocks};
   const size_t n = blocks * model::two_pass_shape(0, sizeof(T), config.block_threads, blocks).tile;
   std::vector<T> values(calls * n);
   std::iota(values.begin(), values.end(), ~T{0} / 3);

@@ -139,6 +139,11 @@ SIMTCHECK_PROPERTY("proof/scheduler-chained", c, .exhaustive = true) {
   check(draw_two_queues(c, SchedulerMode::chained, 2, 3), 1);
 }
 
+// Enough tasks for the processor to starve, and then be rung with several at once.
+SIMTCHECK_PROPERTY("proof/scheduler-several-in-a-ring", c, .exhaustive = true) {
+  check(draw_two_queues(c, SchedulerMode::prefilled, 1, 5), 1);
+}
+
 SIMTCHECK_PROPERTY("long-proof/scheduler", c, .exhaustive = true) {
   const SchedulerMode mode = draw_mode(c);
   const auto processors = c.integer<uint32_t>("processors", 2, 3);

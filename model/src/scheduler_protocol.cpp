@@ -18,6 +18,8 @@ struct Processor {
   Next next = Next::listen;
   int64_t doorbell = kEmpty;  // Else a task's id, or kStop.
   int64_t heard = kEmpty;
+  uint32_t rung_more = 0;   // Tasks with the following ids, in the doorbell
+  uint32_t heard_more = 0;  // and in hand.
   bool ready = false;
 };
 
@@ -112,12 +114,15 @@ class Protocol {
     return idle_.size() > before;
   }
 
+  // With lookahead a ring may carry any number of a queue's tasks, so this covers every way to pick that number.
   bool ring() {
-    int64_t& doorbell = processors_[idle_.front()].doorbell;
-    if (doorbell != kEmpty) ++trace_.overruns;
-    doorbell = messages_.front();
-    if (doorbell != kStop) ++trace_.dispatched;
-    messages_.pop_front();
+    Processor& processor = processors_[idle_.front()];
+    if (processor.doorbell != kEmpty) ++trace_.overruns;
+    processor.doorbell = messages_.front();
+    const bool is_task = processor.doorbell != kStop;
+    processor.rung_more = is_task && job_.lookahead && below(2) == 0 ? below(messages_.size()) : 0;
+    if (is_task) trace_.dispatched += 1 + processor.rung_more;
+    messages_.erase(messages_.begin(), messages_.begin() + 1 + processor.rung_more);
     idle_.pop_front();
     return true;
   }
@@ -145,6 +150,7 @@ class Protocol {
       case listen:
         if (processor.doorbell == kEmpty) return false;
         processor.heard = processor.doorbell;
+        processor.heard_more = processor.rung_more;
         processor.next = clear;
         break;
       case clear:
@@ -165,7 +171,11 @@ class Protocol {
         if (const auto q = successors_[processor.heard]; q && --queues_[*q].waiting == 0) {
           trace_.heads[*q] = job_.queues[*q].tasks;
         }
-        processor.next = listen;
+        processor.next = processor.heard_more > 0 ? work : listen;
+        if (processor.next == work) {
+          --processor.heard_more;
+          ++processor.heard;
+        }
         break;
       case nothing:
         return false;

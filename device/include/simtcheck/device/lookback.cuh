@@ -4,7 +4,8 @@
 //   aligned for T; 16-byte alignment is faster. The workspace has plan_lookback<T>(n, config).workspace_bytes. The
 //   output does not overlap the input, because a block may read another's tile at any time.
 // Not repeatable: a float sum may round differently from run to run.
-// Launches: one that clears the workspace and one that does the work. Both can be captured in a graph.
+// Launches: one that clears the workspace, unless there is only one tile, and one that does the work. Both can be
+// captured in a graph.
 #pragma once
 
 #include "simtcheck/device/detail/lookback_kernel.cuh"
@@ -47,29 +48,32 @@ template <class T, class Op>
 void run_lookback(const char* name, LookbackOutput kind, const T* input, uint64_t n, T* output, Op op,
                   Workspace workspace, cudaStream_t stream, LookbackConfig config) {
   static_assert((sizeof(T) == 4 || sizeof(T) == 8) && alignof(T) == sizeof(T));
-  static_assert(sizeof(TileRecord<T>) == kTileRecordBytes);
+  static_assert(sizeof(TileRecord<T>) <= kTileRecordBytes / 4);
   const Arguments arguments(name);
   const ReducePlan plan = plan_tiles(arguments, n, sizeof(T), config);
   require_separate_arrays(arguments, input, n, output, kind == LookbackOutput::total ? 1 : n);
   require_workspace(arguments, workspace, plan.workspace_bytes);
-  const size_t staging_bytes = size_t{config.block_threads} * config.vectors_per_thread * kVectorBytes;
+  const LookbackCut cut = cut_into_tiles(n, sizeof(T), config, plan.blocks);
+  const size_t staging_bytes = size_t{config.block_threads} * cut.vectors_per_thread * kVectorBytes;
   allow_staging<T, Op>(arguments, staging_bytes);
 
   constexpr unsigned kClearThreads = 128;
   auto* const words = static_cast<uint64_t*>(workspace.data);
   const uint64_t word_count = plan.workspace_bytes / sizeof(uint64_t);
   const auto clear_blocks = static_cast<unsigned>(ceil_div(word_count, kClearThreads));
-  launch_early(name, clear_words<uint64_t>, {clear_blocks, kClearThreads}, stream, words, word_count);
+  if (cut.tiles > 1)
+    launch_early(name, clear_words<uint64_t>, {clear_blocks, kClearThreads}, stream, words, word_count);
 
   const LookbackJob<T> job{.input = input,
                            .n = n,
                            .output = output,
                            .kind = kind,
-                           .vectors_per_thread = config.vectors_per_thread,
+                           .vectors_per_thread = cut.vectors_per_thread,
                            .patience = config.patience,
-                           .records = static_cast<TileRecord<T>*>(workspace.data),
+                           .records = static_cast<char*>(workspace.data),
+                           .record_bytes = cut.record_bytes,
                            .fallbacks = words + word_count - 1};
-  launch_early(name, lookback_kernel<T, Op>, {plan.blocks, config.block_threads, staging_bytes}, stream, job, op);
+  launch_early(name, lookback_kernel<T, Op>, {cut.tiles, config.block_threads, staging_bytes}, stream, job, op);
 }
 
 }  // namespace detail

@@ -79,6 +79,31 @@ inline ReducePlan plan_tiles(const Arguments& arguments, uint64_t n, uint64_t el
           .workspace_bytes = uint64_t{tiles} * kTileRecordBytes + sizeof(uint64_t)};
 }
 
+// The tiles that are launched.
+struct LookbackCut {
+  uint32_t tiles;
+  uint32_t vectors_per_thread;
+  uint32_t record_bytes;
+};
+
+// The default tile suits large inputs. A small one is done sooner by one short tile, or by up to four times as many,
+// whose records then share cache lines. Neither needs more workspace, or adds more often, than the plan says.
+inline LookbackCut cut_into_tiles(uint64_t n, uint64_t element_bytes, LookbackConfig config, uint32_t planned) {
+  constexpr uint32_t kLongestLoneRun = 7;
+  constexpr LookbackConfig kDefault;
+  const uint32_t longest = config.vectors_per_thread;
+  if (config.block_threads == kDefault.block_threads && longest == kDefault.vectors_per_thread) {
+    const uint64_t runs = ceil_div(n, uint64_t{config.block_threads} * vector_elements(element_bytes));
+    if (runs <= kLongestLoneRun) return {1, static_cast<uint32_t>(runs) | 1, kTileRecordBytes};
+    for (uint32_t vectors = 3; vectors <= 5; vectors += 2) {
+      const uint64_t tiles = ceil_div<uint64_t>(runs, vectors);
+      if (5 * vectors + tiles <= 5 * longest + planned)
+        return {static_cast<uint32_t>(tiles), vectors, kTileRecordBytes / 4};
+    }
+  }
+  return {planned, longest, kTileRecordBytes};
+}
+
 }  // namespace detail
 
 // What reduce() will launch and need for `n` elements of type T.
@@ -87,7 +112,8 @@ ReducePlan plan_reduce(uint64_t n, std::optional<ReduceConfig> config = {}) {
   return detail::plan_two_passes(detail::Arguments("plan_reduce"), n, sizeof(T), config);
 }
 
-// The same for lookback_reduce(), inclusive_scan() and exclusive_scan().
+// The same for lookback_reduce(), inclusive_scan() and exclusive_scan(). With the default tile, a small input is cut
+// finer than `blocks` says, in the same workspace.
 template <class T>
 ReducePlan plan_lookback(uint64_t n, LookbackConfig config = {}) {
   return detail::plan_tiles(detail::Arguments("plan_lookback"), n, sizeof(T), config);

@@ -35,7 +35,8 @@ struct SchedulerPlan {
   std::vector<uint32_t> successors;
 
   // A processor asks for its next task as it starts one, not when it ends one. That hides the scheduler's latency,
-  // but a task may then wait behind one long task while other processors are idle.
+  // but a task may then wait behind one long task while other processors are idle. While tasks are so short that
+  // processors wait for the scheduler, each is given up to 16 at once.
   bool lookahead = true;
 };
 

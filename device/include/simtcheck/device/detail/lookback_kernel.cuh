@@ -27,8 +27,13 @@ struct LookbackJob {
   LookbackOutput kind;
   unsigned vectors_per_thread;
   unsigned patience;
-  TileRecord<T>* records;
+  char* records;
+  unsigned record_bytes;
   uint64_t* fallbacks;
+
+  __device__ TileRecord<T>& record(unsigned tile) const {
+    return *reinterpret_cast<TileRecord<T>*>(records + uint64_t{tile} * record_bytes);
+  }
 };
 
 template <class T>
@@ -53,7 +58,7 @@ class LookbackBlock {
     stage();
     const T run_total = fold_run([&](unsigned vector) { return staged_[vector]; });
     const T total = reduce_across_warps(warp_reduce(run_total, op_), op_, shared_.own_warps);
-    if (threadIdx.x == 0 && blockIdx.x > 0) job_.records[blockIdx.x].post(TileState::local, total);
+    if (threadIdx.x == 0 && blockIdx.x > 0) job_.record(blockIdx.x).post(TileState::local, total);
     const T before_run = total_before_run(run_total);
     const T prefix = look_back(total);
     if (job_.kind != LookbackOutput::total) {
@@ -130,7 +135,7 @@ class LookbackBlock {
   __device__ unsigned walk(unsigned unfolded, T& prefix) const {
     for (unsigned polls = 0; unfolded > 0;) {
       TileStatus<T> seen{TileState::inclusive, identity()};  // Stands for the tiles before tile 0.
-      if (lane() < unfolded) seen = job_.records[unfolded - 1 - lane()].read();
+      if (lane() < unfolded) seen = job_.record(unfolded - 1 - lane()).read();
       const unsigned local = __ballot_sync(kAllLanes, seen.state == TileState::local);
       const unsigned inclusive = __ballot_sync(kAllLanes, seen.state == TileState::inclusive);
       const unsigned first_other = ~local & (local + 1);
@@ -151,7 +156,7 @@ class LookbackBlock {
     const T run_total = fold_run([&](unsigned vector) { return load(tile, vector); });
     const T total = reduce_across_warps(warp_reduce(run_total, op_), op_, shared_.fallback_warps);
     if (threadIdx.x != 0) return;
-    job_.records[tile].offer_local(total);  // Won or lost, the walk finds this record filled when it resumes.
+    job_.record(tile).offer_local(total);  // Won or lost, the walk finds this record filled when it resumes.
     DeviceAtomic<uint64_t>(*job_.fallbacks).fetch_add(1, cuda::memory_order_relaxed);
   }
 
@@ -162,7 +167,7 @@ class LookbackBlock {
     while (true) {
       if (warp() == 0) unfolded = walk(unfolded, prefix);
       if (threadIdx.x == 0) {
-        if (unfolded == 0) job_.records[blockIdx.x].post(TileState::inclusive, op_(prefix, total));
+        if (unfolded == 0) job_.record(blockIdx.x).post(TileState::inclusive, op_(prefix, total));
         shared_.unfolded = unfolded;
         shared_.prefix() = prefix;
       }
@@ -205,6 +210,7 @@ __global__ void __launch_bounds__(kMaxBlockThreads) lookback_kernel(LookbackJob<
   extern __shared__ __align__(128) uint4 lookback_staging[];  // Copies that straddle lines are 7% slower.
   __shared__ LookbackShared<T> shared;
   await_earlier_work();
+  if (gridDim.x == 1 && threadIdx.x == 0) *job.fallbacks = 0;  // Nothing has cleared the workspace.
   LookbackBlock<T, Op>(job, op, shared, reinterpret_cast<Vector<T>*>(lookback_staging)).run();
 }
 

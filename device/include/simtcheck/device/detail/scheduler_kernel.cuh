@@ -1,7 +1,7 @@
 // The persistent kernel. Block 0 has the scheduler warp and 96 producer threads; every other block is a processor.
 //
-// Protocol: the scheduler rings a processor's doorbell with a task. The processor clears it, and posts ready once for
-//   each task. The scheduler exchanges ready for busy, and only then rings again.
+// Protocol: the scheduler rings a processor's doorbell with one or more tasks. The processor clears it, and posts ready
+//   once for each ring. The scheduler exchanges ready for busy, and only then rings again.
 // Progress: blocks wait for each other, so all must be resident. The launch is cooperative for that reason.
 #pragma once
 
@@ -59,15 +59,17 @@ __device__ void run_scheduler_block(const SchedulerState& state, Work& work) {
 }
 
 // The release keeps the next ring from being lost under the clearing of the doorbell.
-__device__ inline void post_ready(const SchedulerState& state, uint32_t processor) {
-  DeviceAtomic<uint32_t>(state.status(processor)).store(kReady, cuda::memory_order_release);
+__device__ inline void post_ready(const SchedulerState& state, uint32_t processor, uint32_t status) {
+  DeviceAtomic<uint32_t>(state.status(processor)).store(status, cuda::memory_order_release);
 }
 
-// Waits for the doorbell and clears it. The acquire brings the task's payload with it.
-__device__ inline uint32_t answer_doorbell(const SchedulerState& state, uint32_t processor) {
-  DeviceAtomic<uint32_t> doorbell(state.doorbell(processor));
-  uint32_t message = kEmptyDoorbell;
-  while (message == kEmptyDoorbell) message = doorbell.load(cuda::memory_order_acquire);
+// Waits for the doorbell and clears it. The acquire brings the tasks' payloads with it.
+__device__ inline Message answer_doorbell(const SchedulerState& state, uint32_t processor, bool& had_to_wait) {
+  DeviceAtomic<Message> doorbell(state.doorbell(processor));
+  const auto listen = [&] { return doorbell.load(cuda::memory_order_acquire); };
+  Message message = listen();
+  had_to_wait = message == kEmptyDoorbell;
+  while (message == kEmptyDoorbell) message = listen();
   doorbell.store(kEmptyDoorbell, cuda::memory_order_relaxed);
   return message;
 }
@@ -82,22 +84,28 @@ __device__ inline void finish_predecessor(const SchedulerState& state, uint32_t 
 
 template <class Work>
 __device__ void run_processor(const SchedulerState& state, Work& work, uint32_t processor) {
-  __shared__ uint32_t shared_message;
+  __shared__ Message shared_message;
   const bool leader = threadIdx.x == 0;
   uint32_t tasks_run = 0;
   while (true) {
-    if (leader) shared_message = answer_doorbell(state, processor);
+    bool had_to_wait = false;
+    if (leader) shared_message = answer_doorbell(state, processor, had_to_wait);
     __syncthreads();
-    const uint32_t message = shared_message;
+    const Message message = shared_message;
     if (message == kStop) break;
-    const Task task{.id = message - 1, .payload = state.payloads[message - 1], .processor = processor};
-    if (leader && state.lookahead) post_ready(state, processor);
-    work.run(task);
-    __syncthreads();
-    ++tasks_run;
-    if (!leader) continue;
-    if (!state.lookahead) post_ready(state, processor);
-    finish_predecessor(state, task.id);
+    const auto count = static_cast<uint32_t>(message >> 32);
+    Task task{.id = static_cast<uint32_t>(message), .processor = processor};
+    uint32_t next_payload = state.payloads[task.id];
+    if (leader && state.lookahead) post_ready(state, processor, had_to_wait && tasks_run > 0 ? kStarved : kReady);
+    for (uint32_t left = count; left > 0; --left, ++task.id) {
+      task.payload = next_payload;
+      if (left > 1) next_payload = state.payloads[task.id + 1];
+      work.run(Task(task));
+      __syncthreads();
+      if (leader && !state.lookahead) post_ready(state, processor, kReady);
+      if (leader) finish_predecessor(state, task.id);
+    }
+    tasks_run += count;
   }
   if (leader) state.tasks_run(processor) = tasks_run;
 }

@@ -11,8 +11,12 @@ namespace simtcheck::device::detail {
 
 inline constexpr uint32_t kBusy = 0;
 inline constexpr uint32_t kReady = 1;
-inline constexpr uint32_t kEmptyDoorbell = 0;  // Any other value but kStop is a task's id plus one.
-inline constexpr uint32_t kStop = 0xffff'ffff;
+inline constexpr uint32_t kStarved = 2;  // Ready, and it had to wait for the tasks that it has now.
+
+// Tasks with consecutive ids: how many, in the high half, and the first id.
+using Message = unsigned long long;
+inline constexpr Message kEmptyDoorbell = 0;
+inline constexpr Message kStop = ~Message{0};
 inline constexpr uint32_t kDoorbellStride = 8;  // In words. Each processor polls a 32-byte sector of its own.
 
 inline void require_valid_queues(const Arguments& arguments, const SchedulerPlan& plan) {
@@ -144,8 +148,8 @@ struct SchedulerState {
   __host__ __device__ uint32_t& waiting(uint32_t queue) const { return words[layout.waiting + queue]; }
   __host__ __device__ uint32_t& tasks_run(uint32_t processor) const { return words[layout.tasks_run + processor]; }
   __host__ __device__ uint32_t& status(uint32_t processor) const { return words[layout.statuses + processor]; }
-  __host__ __device__ uint32_t& doorbell(uint32_t processor) const {
-    return words[layout.doorbells + processor * kDoorbellStride];
+  __host__ __device__ Message& doorbell(uint32_t processor) const {
+    return *reinterpret_cast<Message*>(&words[layout.doorbells + processor * kDoorbellStride]);
   }
   __host__ __device__ uint32_t first_id(uint32_t queue) const { return words[layout.first_ids + queue]; }
   __host__ __device__ uint32_t count(uint32_t queue) const { return words[layout.counts + queue]; }

@@ -28,7 +28,6 @@ struct TileRecord;
 template <class T>
 struct TileRecord<T, 4> {
   uint64_t word;
-  char padding[kTileRecordBytes - 8];
 
   __device__ TileStatus<T> read() { return unpack(DeviceAtomic<uint64_t>(word).load(cuda::memory_order_relaxed)); }
 
@@ -63,7 +62,6 @@ struct TileRecord<T, 8> {
   TileState state;
   uint64_t local;
   uint64_t inclusive;
-  char padding[kTileRecordBytes - 24];
 
   __device__ TileStatus<T> read() {
     const TileState seen = DeviceAtomic<TileState>(state).load(cuda::memory_order_acquire);
