@@ -1,14 +1,14 @@
 #!/usr/bin/env python3
-"""Builds and runs the GPU benchmarks, draws their plots, and prints each target beside what was measured."""
+"""Builds and runs the GPU benchmarks, draws their plots, and compares each kernel with its peer."""
 
 import argparse
 import subprocess
 import sys
 from pathlib import Path
 
+import comparisons
 import plots
 import results
-import targets
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
@@ -28,7 +28,7 @@ def measure(build: Path) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build folder")
-    parser.add_argument("--out", type=Path, default=ROOT / "docs/library/plots", help="where results.csv and the plots go")
+    parser.add_argument("--out", type=Path, default=ROOT / "docs/library/plots", help="for results.csv and the plots")
     parser.add_argument("--redraw", action="store_true", help="use the results.csv that is there; needs no GPU")
     options = parser.parse_args()
     csv = options.out / "results.csv"
@@ -39,7 +39,7 @@ def main() -> None:
             csv.write_text(measured)
         points = results.load(csv)
         plots.draw(points, options.out)
-        print(targets.table(points))
+        print(comparisons.table(points))
     except (OSError, LookupError, ValueError, subprocess.CalledProcessError) as error:
         sys.exit(f"bench/gpu/run.py: {error}")
 

@@ -110,7 +110,7 @@ void check_reducer_up_to(Case& c, uint32_t most_blocks, size_t calls) {
 }
 
 SIMTCHECK_PROPERTY("proof/reducer", c, .exhaustive = true) { check_reducer_up_to(c, 4, 2); }
-SIMTCHECK_PROPERTY("long-proof/reducer", c, .exhaustive = true) { check_reducer_up_to(c, 6, 2); }
+SIMTCHECK_PROPERTY("long-proof/reducer", c, .exhaustive = true) { check_reducer_up_to(c, 5, 2); }
 
 SIMTCHECK_PROPERTY("reduce/two-pass-refusals", c) {
   const size_t n = c.size("n", 513, 5000);

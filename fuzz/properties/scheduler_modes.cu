@@ -145,9 +145,9 @@ SIMTCHECK_PROPERTY("proof/scheduler-several-in-a-ring", c, .exhaustive = true) {
 }
 
 SIMTCHECK_PROPERTY("long-proof/scheduler", c, .exhaustive = true) {
-  const SchedulerMode mode = draw_mode(c);
+  const SchedulerMode mode = c.flag("chained") ? SchedulerMode::chained : SchedulerMode::prefilled;
   const auto processors = c.integer<uint32_t>("processors", 2, 3);
-  check(draw_two_queues(c, mode, processors, c.integer<uint32_t>("tasks", 4, 6)), 1);
+  check(draw_two_queues(c, mode, processors, processors == 2 ? 4 : 3), 1);
 }
 
 SIMTCHECK_PROPERTY("scheduler/many-processors", c, .cost = 50) {

@@ -1,8 +1,8 @@
 // Strong accesses and fences: which store a load sees, where a store lands, and what each acquires.
 //
 // Rule: a load may see any recent store that coherence, happens-before and the order of fence.sc allow, and a store
-// may land before any that its thread need not have seen, where atomicity allows. docs/reference/races.md lists the departures
-// from PTX.
+// may land before any that its thread need not have seen, where atomicity allows. docs/reference/races.md lists the
+// departures from PTX.
 #pragma once
 
 #include "sim/memory/region.h"

@@ -1,7 +1,8 @@
 // Litmus tests of the memory model. Each runs many times over, and prints the outcomes that it saw.
 //
 //   litmus [ROUNDS [COPIES]]
-//   litmus once TEST FILE      One copy of one test at one scope, for `simtcheck prove`. It appends its line to the file.
+//   litmus once TEST FILE      One copy of one test at one scope, for `simtcheck prove`. It appends its line to the
+//   file.
 //
 // A line is the test, its scope, then each outcome with its count. An outcome is the values that were loaded, in the
 // order that they stand in the test, and for some tests then the final values of x and y. Every access is atomic, so
@@ -386,8 +387,9 @@ struct Runner {
 }  // namespace
 
 int main(int argc, char** argv) {
-  Runner runner = argc == 4 ? Runner{1, std::vector<Cell>(1), argv[2], argv[3]} : Runner{argc > 1 ? static_cast<unsigned>(std::stoi(argv[1])) : 1,
-                std::vector<Cell>(argc > 2 ? std::stoi(argv[2]) : 64)};
+  Runner runner = argc == 4 ? Runner{1, std::vector<Cell>(1), argv[2], argv[3]}
+                            : Runner{argc > 1 ? static_cast<unsigned>(std::stoi(argv[1])) : 1,
+                                     std::vector<Cell>(argc > 2 ? std::stoi(argv[2]) : 64)};
   check(cudaMalloc(&runner.on_device, runner.cells.size() * sizeof(Cell)));
   runner.run_all<Scope::block>();
   runner.run_all<Scope::device>();

@@ -1,6 +1,6 @@
-// The race rule of docs/reference/races.md with a flat vector clock for each thread and a full list of accesses for each byte.
-// It shares no code with the fast checker. Strong accesses must be 4 bytes wide, and strong stores must not repeat old
-// values. Volatile words must be signals.
+// The race rule of docs/reference/races.md with a flat vector clock for each thread and a full list of accesses for
+// each byte. It shares no code with the fast checker. Strong accesses must be 4 bytes wide, and strong stores must not
+// repeat old values. Volatile words must be signals.
 #pragma once
 
 #include <array>

@@ -4,11 +4,11 @@
 namespace simtcheck::test {
 namespace {
 
-#define IN_ORDER(before, strong, after, ...)                 \
-  if (orders) {                                              \
-    asm volatile(before strong ".gpu" after __VA_ARGS__);    \
-  } else {                                                   \
-    asm volatile(before ".relaxed.gpu" after __VA_ARGS__);   \
+#define IN_ORDER(before, strong, after, ...)               \
+  if (orders) {                                            \
+    asm volatile(before strong ".gpu" after __VA_ARGS__);  \
+  } else {                                                 \
+    asm volatile(before ".relaxed.gpu" after __VA_ARGS__); \
   }
 
 __device__ int load(int* at, bool orders) {
@@ -17,9 +17,9 @@ __device__ int load(int* at, bool orders) {
   return seen;
 }
 
-__device__ void store(int* at, int value, bool orders) {
-  IN_ORDER("st", ".release", ".b32 [%0], %1;", ::"l"(at), "r"(value) : "memory")
-}
+__device__ void store(int* at, int value,
+                      bool orders){IN_ORDER("st", ".release", ".b32 [%0], %1;", ::"l"(at), "r"(value)
+                                            : "memory")}
 
 __device__ int swap_if_zero(int* at, int value, bool orders) {
   int seen = 0;

@@ -16,15 +16,19 @@ uint64_t setting(const char* name, uint64_t otherwise) {
 }
 
 runner::Proof search(const Program& program, Outcomes& outcomes) {
-  static const auto begin = reinterpret_cast<decltype(&simtcheck_sim_begin)>(dlsym(RTLD_DEFAULT, "simtcheck_sim_begin"));
-  static const auto end = reinterpret_cast<decltype(&simtcheck_sim_outcome)>(dlsym(RTLD_DEFAULT, "simtcheck_sim_outcome"));
+  static const auto begin =
+      reinterpret_cast<decltype(&simtcheck_sim_begin)>(dlsym(RTLD_DEFAULT, "simtcheck_sim_begin"));
+  static const auto end =
+      reinterpret_cast<decltype(&simtcheck_sim_outcome)>(dlsym(RTLD_DEFAULT, "simtcheck_sim_outcome"));
   const auto execute = [&](const std::vector<sim::Choice>& choices, unsigned /*job*/) -> runner::Execution {
     begin(sim::to_json_text(sim::Options{.schedule = {1, sim::Policy::directed, choices}, .search = true}).c_str());
     Memory memory{};
     if (run_on_device(program, memory)) outcomes.insert(to_text(memory));
     const auto outcome = sim::from_json_text<sim::Outcome>(end());
     for (const sim::Finding& finding : outcome.findings) {
-      outcomes.insert(finding.kind == sim::Kind::race ? "race" : finding.kind == sim::Kind::hang ? "hang" : finding.summary);
+      outcomes.insert(finding.kind == sim::Kind::race   ? "race"
+                      : finding.kind == sim::Kind::hang ? "hang"
+                                                        : finding.summary);
     }
     return {outcomes.contains("race") ? runner::Execution::Result::failed : runner::Execution::Result::passed,
             outcome.search.value_or(sim::SearchNotes{.doubts = {{"no notes"}}})};

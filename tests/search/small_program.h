@@ -23,11 +23,11 @@ enum class Code : uint8_t {
   fence_sc,
   plain_load,
   plain_store,
-  skip_if_zero,  // Leaves out the next operation if the last gave 0.
-  await,         // Loads until the word is not 0.
-  await_either,  // Loads this word and then the other, until one is not 0. It gives their sum.
-  lock,          // Swaps until the word was 0.
-  clear,         // Stores 0.
+  skip_if_zero,    // Leaves out the next operation if the last gave 0.
+  await,           // Loads until the word is not 0.
+  await_either,    // Loads this word and then the other, until one is not 0. It gives their sum.
+  lock,            // Swaps until the word was 0.
+  clear,           // Stores 0.
   await_together,  // Every thread loads a word and then meets the others, until some word is not 0.
 };
 

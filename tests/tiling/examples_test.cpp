@@ -1,5 +1,5 @@
-// The worked examples of docs/library/tiling.md and docs/library/layouts.md. They pin the library and the model alike, which the
-// properties only compare with each other.
+// The worked examples of docs/library/tiling.md and docs/library/layouts.md. They pin the library and the model alike,
+// which the properties only compare with each other.
 #include <gtest/gtest.h>
 
 #include "simtcheck/device/layout_algebra.h"

@@ -1,4 +1,5 @@
-// Holds docs/reference/support.md to the suite, and uses the suite's statements to check that lowering refuses malformed ones.
+// Holds docs/reference/support.md to the suite, and uses the suite's statements to check that lowering refuses
+// malformed ones.
 #include <gtest/gtest.h>
 
 #include <fstream>

@@ -86,7 +86,7 @@ void ring_exchange(const SymmetricHeap& heap, uint64_t data, Mailbox mailbox, ui
 
   void* parameters[] = {&arenas, &data, &count, &mailbox, &round};
   detail::check_launch(cudaLaunchCooperativeKernel(kernel, arenas.peers, Threads, parameters, 0, stream),
-             "ring_exchange: launch");
+                       "ring_exchange: launch");
 }
 
 }  // namespace simtcheck::device
