@@ -215,6 +215,7 @@ Command::Action declare_merge(CLI::App& command) {
     const std::set<fs::path> paths = report_paths(*names);
     if (runner::is_proof_report(*paths.begin())) return merge_proofs(paths, *files);
     std::vector<std::pair<std::string, fuzz::Report>> reports;
+    reports.reserve(paths.size());
     for (const fs::path& path : paths) reports.emplace_back(path, fuzz::read_report(path));
     return deliver(fuzz::merge(reports), *files);
   };

@@ -74,6 +74,7 @@ Json location_at(const sim::SourceLine& source, const std::string& text) {
 // A result has one place, which must be in a file. The others are shown only if its message links to them.
 Json result_of(const sim::Finding& finding, const std::string& program) {
   std::vector<std::pair<sim::SourceLine, std::string>> places;
+  places.reserve(finding.locations.size());
   for (const sim::Location& party : finding.locations) places.emplace_back(party.source, deed(finding, party));
   for (const sim::Location& party : finding.locations) {
     const auto is_it = [&](const auto& place) { return position(place.first) == position(party.host_source); };

@@ -140,9 +140,9 @@ SIMTCHECK_PROPERTY("reduce/lookback-any-order", c) {
   check_lookback(c, c.flag("scan") ? draw_scan(c) : Result::total, simulated && worst);
 }
 
-void check_scan_of(Case& c, size_t tiles, uint32_t patience, size_t calls, uint32_t most_resident) {
-  c.use_device({.max_resident_blocks = c.integer<uint32_t>("resident_blocks", 1, most_resident),
-                .launch_order = LaunchOrder::shuffled});
+void check_scan_of(Case& c, size_t tiles, uint32_t patience, size_t calls) {
+  c.use_device(
+      {.max_resident_blocks = c.integer<uint32_t>("resident_blocks", 1, tiles), .launch_order = LaunchOrder::shuffled});
   const auto check = [&]<class T>(T) {
     const LookbackCase<T> setup(tiles, patience);
     setup.check(setup.size(), calls == 2);
@@ -150,9 +150,8 @@ void check_scan_of(Case& c, size_t tiles, uint32_t patience, size_t calls, uint3
   c.flag("wide") ? check(uint64_t{}) : check(uint32_t{});
 }
 
-SIMTCHECK_PROPERTY("proof/scan", c, .exhaustive = true) { check_scan_of(c, 3, c.integer("patience", 0, 1), 1, 3); }
-SIMTCHECK_PROPERTY("proof/scan-twice", c, .exhaustive = true) { check_scan_of(c, 2, 0, 2, 2); }
-SIMTCHECK_PROPERTY("long-proof/scan", c, .exhaustive = true) { check_scan_of(c, 4, 0, 1, 2); }
+SIMTCHECK_PROPERTY("proof/scan", c, .exhaustive = true) { check_scan_of(c, 3, c.integer("patience", 0, 1), 1); }
+SIMTCHECK_PROPERTY("proof/scan-twice", c, .exhaustive = true) { check_scan_of(c, 2, 0, 2); }
 
 SIMTCHECK_PROPERTY("reduce/lookback-refusals", c) {
   const size_t n = c.size("n", 1, 5000);

@@ -98,11 +98,13 @@ struct System::State {
 
   KernelCode& code_of(Kernel& kernel) {
     if (kernel.code) return *kernel.code;
-    constexpr uint64_t kLeastBytesForEachLetter = 16;
-    if (const uint64_t letters = kernel.symbol->function->body.size(); letters > 64 << 10)
-      check_memory_limit(machine->options.memory_limit, kLeastBytesForEachLetter * letters);
+    constexpr uint64_t kLeastBytesForEachLetter = 24;
+    const uint64_t letters = kernel.symbol->function->body.size();
+    const bool is_large = letters > 64 << 10;
+    if (is_large) check_memory_limit(machine->options.memory_limit, kLeastBytesForEachLetter * letters);
     const DefaultFloatingPoint environment;
     kernel.code = std::make_unique<KernelCode>(*kernel.symbol, linker, settings, next_site);
+    if (is_large) check_memory_limit(machine->options.memory_limit, 0);
     const Symbol& symbol = *kernel.symbol;
     kernel.info = {.name = symbol.function->name,
                    .target = symbol.module->target,
@@ -183,6 +185,7 @@ struct System::State {
     if (fault != Fault::none) return;
     streams->submit(stream, std::move(operation));
     if (streams->acting() != nullptr) return;
+    if (streams->next_number() % kLongestQueue == 0) check_memory_limit(machine->options.memory_limit, 0);
     for (int slices = 0; slices < 16 && streams->queued() > kLongestQueue; ++slices)
       run(streams->clock(), kTurnsInSlice, true);
   }

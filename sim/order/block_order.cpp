@@ -20,6 +20,8 @@ uint64_t pattern_key(uint64_t address, uint32_t warp, int lane) {
   return (address * kMaxWarps + warp) * kWarpSize + lane;
 }
 
+uint64_t whole_warps_key(uint64_t address, uint32_t warp) { return ~pattern_key(address, warp, 0); }
+
 }  // namespace
 
 BlockOrder::BlockOrder(const Timeline& timeline, Operation& launch, const BlockIdentity& identity)
@@ -239,19 +241,28 @@ Release BlockOrder::release(uint32_t warp, int lane, const Site& site, uint64_t 
     released_at_[pattern_key(address, warp, lane)].add(release);
     return release;
   }
-  View own;
-  View common;
-  for (const Scope scope : {Scope::system, Scope::device, Scope::cluster}) {
-    if (reach(scope) != scope) continue;
-    own.add(views_[fenced(scope)].fold(warp, lane));
-    common.add(views_[fenced(scope)].of_block());
-    release[scope] = common | own;
-  }
-  release[Scope::block] = own | views_[fenced_block].fold(warp, lane);
+  // Folding keeps the lane's view for its next store.
+  for (int kind = fenced_block; kind < kKinds; ++kind) views_[kind].fold(warp, lane);
+  release = release_by_fences({warp, lane_bit(lane)}, site);
   if (const auto earlier = released_at_.find(pattern_key(address, warp, lane)); earlier != released_at_.end()) {
     release.add(earlier->second);
   }
   release.narrow_to(widest);
+  return release;
+}
+
+Release BlockOrder::release_by_fences(const Group& group, const Site& site) const {
+  Release release;
+  View own;
+  View common;
+  for (const Scope scope : {Scope::system, Scope::device, Scope::cluster}) {
+    if (reach(scope) != scope) continue;
+    own.add(views_[fenced(scope)].gather(group.warp, group.lanes));
+    common.add(views_[fenced(scope)].of_block());
+    release[scope] = common | own;
+  }
+  release[Scope::block] = own | views_[fenced_block].gather(group.warp, group.lanes);
+  release.narrow_to(reach(site.scope));
   return release;
 }
 
@@ -261,18 +272,22 @@ void BlockOrder::acquire(const Group& group, const Site& site, uint64_t address,
   if (!acquires(site.order)) {
     if (!read) return;
     for (int scope = 0; scope < kScopes; ++scope) views_[pending_block + scope].add(group, read.to[scope]);
+    if (group.whole) return read_at_[whole_warps_key(address, group.warp)].add(read);
     for (int lane : EachLane{group.lanes}) read_at_[pattern_key(address, group.warp, lane)].add(read);
     return;
   }
   views_[known].add(group, read.all());
   if (read_at_.empty()) return;
-  for (int lane : EachLane{group.lanes}) {
-    const auto earlier = read_at_.find(pattern_key(address, group.warp, lane));
-    if (earlier == read_at_.end()) continue;
+  const auto acquire_earlier = [&](uint64_t key, const Group& readers) {
+    const auto earlier = read_at_.find(key);
+    if (earlier == read_at_.end()) return;
     read = earlier->second;
     read.narrow_to(widest);
-    views_[known].add(this->group(group.warp, lane_bit(lane)), read.all());
-  }
+    views_[known].add(readers, read.all());
+  };
+  acquire_earlier(whole_warps_key(address, group.warp), group);
+  for (int lane : EachLane{group.lanes})
+    acquire_earlier(pattern_key(address, group.warp, lane), this->group(group.warp, lane_bit(lane)));
 }
 
 BlockOrder::Checkpoint BlockOrder::checkpoint(uint32_t warp, int lane, uint64_t address) const {

@@ -152,6 +152,8 @@ class BlockOrder final : public Attachment {
   bool may_release_unfenced(const Site& site) const { return releases(site.order) || !released_at_.empty(); }
   bool may_release(const Site& site) const { return may_release_unfenced(site) || has_fenced(); }
   Release release(uint32_t warp, int lane, const Site& site, uint64_t address);
+  // The same for several lanes together, unless may_release_unfenced.
+  Release release_by_fences(const Group& group, const Site& site) const;
   void acquire(const Group& group, const Site& site, uint64_t address, Release read);
   // All that an `acquire` by one lane can change, so that it can be taken back.
   struct Checkpoint {

@@ -144,7 +144,36 @@ void MemoryModel::store(const WarpAccess& access, BlockOrder& block, Locations& 
                         .may_release = may_release,
                         .may_signal = may_signal && worthwhile && block.floor() > 0,
                         .news = has_news && worthwhile ? block.news(access.threads.warp) : View{}};
+  if (site.is_blind && update_together(storing)) return;
   for (int lane : EachLane{access.threads.lanes}) store_lane(storing, lane);
+}
+
+// Lanes that update one word and ignore the result could go in any order, so none may count on what another released.
+// They acquire and release as one. Returns false if that does not apply.
+bool MemoryModel::update_together(const Storing& storing) {
+  const WarpAccess& access = storing.access;
+  const Site& site = *access.site;
+  BlockOrder& block = storing.block;
+  const LaneMask lanes = access.threads.lanes;
+  const int first = first_lane(lanes);
+  if (storing.keeps_history || is_one_lane(lanes) || block.may_release_unfenced(site)) return false;
+  for (const int lane : EachLane{lanes})
+    if (access.address[lane] != access.address[first]) return false;
+  AtomicLocation* location = storing.locations.find(bytes_of(access, first), block.launch().horizon);
+  if (location == nullptr || location->stores.size() > 1 ||
+      was_overwritten(*location, of_lane(access.before, access, first)))
+    return false;
+
+  if (!site.reduction) take(*location, location->stores.back(), access, block, lanes);
+  Release release = block.release_by_fences(block.group(access.threads.warp, lanes), site);
+  if (!is_global(access)) release.narrow_to(Scope::block);
+  // With no history, a change by the last lane replaces all that the others would leave.
+  const int last = first_lane(std::bit_floor(lanes));
+  const bool changes =
+      std::memcmp(of_lane(access.values, access, last), of_lane(access.before, access, last), site.size) != 0;
+  for (const int lane : EachLane{changes ? lane_bit(last) : lanes}) append(storing, lane, *location);
+  publish(storing, *location, std::move(release));
+  return true;
 }
 
 void MemoryModel::store_lane(const Storing& storing, int lane) {

@@ -63,6 +63,7 @@ class MemoryModel {
                      Chooser& chooser);
   bool warp_saw(const Store& store, const BlockOrder& block, uint32_t warp) const;
   void take(const AtomicLocation& location, Store& store, const WarpAccess& access, BlockOrder& block, LaneMask lanes);
+  bool update_together(const Storing& storing);
   void store_lane(const Storing& storing, int lane);
   void append(const Storing& storing, int lane, AtomicLocation& location);
   void publish(const Storing& storing, AtomicLocation& location, Release release);

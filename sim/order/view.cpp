@@ -28,7 +28,7 @@ struct Node : ViewNode {
 
 // Nodes come and go by the million, and in bursts that the general allocator handles badly.
 template <class T>
-struct Pooled {
+struct Pooled {  // NOLINT(bugprone-crtp-constructor-accessibility): it has no state to misuse.
   static boost::pool<>& pool() {
     static auto* const own = new boost::pool<>(sizeof(T), 32, 4096);  // Views may outlive static objects.
     return *own;

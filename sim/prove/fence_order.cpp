@@ -72,6 +72,7 @@ void FenceOrder::add_fence(const Thread& thread, const Stamp& stamp, Scope scope
   Fence fence{stamp, {thread.block, scope}};
   insert(fence.earlier, number);
   Fences first;
+  // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): a union is the same in any order.
   for (const auto& [history, last] : seen) {
     for (const Event* event : history->events) {
       if (event->position() < last) insert(first, event->fences_before);

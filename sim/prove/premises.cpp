@@ -64,7 +64,7 @@ bool Premises::pools(const Context& context, const Step& step, const std::functi
 }
 
 // The search goes back to the first of them, and tries again with each of its updates an event.
-void Premises::order_updates(std::vector<const Site*> sites) {
+void Premises::order_updates(const std::vector<const Site*>& sites) {
   if (!decisions_.is_searching()) return;
   Decisions::Id first = UINT32_MAX;
   for (const Site* site : sites) first = std::min(first, poolings_.at(site).decision);
@@ -83,7 +83,7 @@ void Premises::check_use(const Thread& thread, const History& history, const Sit
   if (history.past.precedes(thread)) return;
   std::vector<const Site*> pooled = history.past.pooled_sites();
   if (history.kind.apply != nullptr && site.order != Order::plain) pooled.push_back(&site);
-  if (!pooled.empty()) return order_updates(std::move(pooled));
+  if (!pooled.empty()) return order_updates(pooled);
   doubt("accesses of different sizes, or the host's, meet at an atomic location with no order between them",
         site.source);
 }

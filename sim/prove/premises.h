@@ -51,7 +51,7 @@ class Premises {
     const std::byte* stored;  // Null unless it is a plain store.
   };
 
-  void order_updates(std::vector<const Site*> sites);
+  void order_updates(const std::vector<const Site*>& sites);
   void check_plain(Storage& storage, const Other& access);
   void check_events(const History& history, const Other& access);
   void report_race(const History& history, const Event& event, const Other& access);

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Holds a SARIF file to what GitHub's code scanning needs, and prints its results.
 
-If SARIF_SCHEMA names a copy of OASIS's sarif-schema-2.1.0.json, the file must fit that too.
+If SARIF_SCHEMA names a copy of OASIS's sarif-schema-2.1.0.json, check-jsonschema holds the file to that too.
 """
 
 import json
@@ -13,7 +13,7 @@ from pathlib import Path
 
 path = Path(sys.argv[1])
 if "SARIF_SCHEMA" in os.environ:
-    subprocess.run(["jsonschema", "--instance", path, os.environ["SARIF_SCHEMA"]], check=True)
+    subprocess.run(["check-jsonschema", "--quiet", "--schemafile", os.environ["SARIF_SCHEMA"], path], check=True)
 log = json.loads(path.read_text())
 assert log["version"] == "2.1.0" and log["$schema"].endswith("sarif-2.1.0.json")
 (run,) = log["runs"]

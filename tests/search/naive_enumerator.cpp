@@ -64,7 +64,7 @@ struct State {
   // The writes that a read observes: its source, and those that a chain of updates leads back to.
   Set observed_by(int read) const {
     Set writes = 0;
-    for (int write = events[read].source; write >= 0; write = events[write].source) writes |= only(write);
+    for (int8_t write = events[read].source; write >= 0; write = events[write].source) writes |= only(write);
     return writes;
   }
 };

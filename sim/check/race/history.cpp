@@ -8,10 +8,13 @@ namespace {
 // Past this the shadow is smaller, since it forgets. A form's number must fit its record, too.
 uint64_t longest_tape(const Region& region) { return std::clamp<uint64_t>(4 * region.size, 384 << 10, 2U << 30); }
 
-const Access& access_of(const Access& run) { return run; }
 template <class Entry>
-const Access& access_of(const Entry& entry) {
-  return entry.access;
+Stamp stamp_of(const Entry& entry) {
+  if constexpr (std::is_same_v<Entry, Access>) {
+    return entry;
+  } else {
+    return entry.access;
+  }
 }
 
 }  // namespace
@@ -64,7 +67,7 @@ bool History::prove(const Entry& entry, const BlockOrder& block) {
     shared_ ? claims_.restart(block.floor(), region_.size) : owners_.restart(block.launch());
     holds = tape_.play(proof_start_, [&](const auto& earlier) { return claim(earlier, 0); });
   }
-  holds = holds && claim(entry, block.warp_floor(access_of(entry).warp()));
+  holds = holds && claim(entry, block.warp_floor(stamp_of(entry).warp()));
   proof_ = holds ? Proof::holds : Proof::failed;
   return holds;
 }
@@ -99,7 +102,7 @@ void History::flush() {
     shadow_.add(run, Circumstances::in(*launch, nullptr));
   };
   tape_.play({}, [&]<class Entry>(const Entry& entry) {
-    if (access_of(entry).block < timeline_.first_live_block()) return true;
+    if (stamp_of(entry).block < timeline_.first_live_block()) return true;
     if constexpr (std::is_same_v<Entry, Access>) {
       enter_shadow(entry);
     } else {
