@@ -66,9 +66,10 @@ struct Finding {
   HostSite allocated = HostSite::none;
   SourceLine allocated_source;  // `allocated` resolved.
   std::vector<Location> locations;
-  std::string advice;  // What is missing, and how to mend it.
-  std::string test;    // The test of GoogleTest or Catch2 that was running.
-  std::string cause;   // Findings with the same text here have one cause, and are told as one.
+  std::vector<Location> related;  // They help to explain it, but no suppression matches them.
+  std::string advice;             // What is missing, and how to mend it.
+  std::string test;               // The test of GoogleTest or Catch2 that was running.
+  std::string cause;              // Findings with the same text here have one cause, and are told as one.
   bool told_to_test = false;
   // These only narrow the suppressions for libraries.
   bool in_shared_memory = false;

@@ -124,7 +124,7 @@ void describe_word(Finding& finding, const Machine& machine, const LastWrites& w
   finding.locations.front().value = "reads " + value_text({storage->data + offset, site->size}, site->element);
   if (std::optional<Location> writer = writes.find(*storage, offset, *warp.block)) {
     writer->action = "was the last to write that word";
-    finding.locations.insert(finding.locations.begin() + 1, std::move(*writer));
+    finding.related = {std::move(*writer)};
   }
 }
 

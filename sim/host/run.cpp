@@ -112,13 +112,17 @@ Outcome Run::take_news() { return {.findings = std::exchange(outcome_.findings, 
 void Run::complete(Finding& finding) {
   TensorMemory::advise(finding);
   finding.test = test_;
-  for (Location& location : finding.locations) {
-    if (const std::string test = test_.empty() && !controlled_ ? sites_.test_of(location.host) : ""; !test.empty())
-      finding.test = test;
+  const auto resolve = [&](Location& location) {
     fill_stack(location.source);
     location.host_source = sites_.resolve(location.host);
     if (location.kernel.empty() && location.host != HostSite::none) location.source = location.host_source;
+  };
+  for (Location& location : finding.locations) {
+    if (const std::string test = test_.empty() && !controlled_ ? sites_.test_of(location.host) : ""; !test.empty())
+      finding.test = test;
+    resolve(location);
   }
+  std::ranges::for_each(finding.related, resolve);
   finding.allocated_source = sites_.resolve(finding.allocated);
 }
 

@@ -95,6 +95,7 @@ void fields(Finding& x, auto&& field) {
   field("memory", x.memory);
   field("allocated", x.allocated_source);
   field("locations", x.locations);
+  field("related", x.related);
   field("advice", x.advice);
   field("test", x.test);
   field("cause", x.cause);

@@ -81,11 +81,14 @@ std::string callers(const SourceLine& source, std::string_view indent) {
 }
 
 std::string parties(const Finding& finding) {
-  const bool several_kernels = kernels_of(finding).size() > 1;
+  const std::set<std::string> kernels = kernels_of(finding);
+  std::vector<Location> all = finding.locations;
+  all.insert(all.begin() + (all.empty() ? 0 : 1), finding.related.begin(), finding.related.end());
   std::string out;
-  for (const Location& location : finding.locations) {
+  for (const Location& location : all) {
     out += "  " + deed(finding, location);
-    if (several_kernels && !location.kernel.empty()) out += " in kernel " + kernel_name(location.kernel);
+    if (!location.kernel.empty() && kernels != std::set{location.kernel})
+      out += " in kernel " + kernel_name(location.kernel);
     if (!location.value.empty()) out += ": it " + location.value;
     out += '\n';
     if (is_known(location.source))

@@ -191,7 +191,8 @@ class Command(Case):
     def test_a_hang_ends_the_program(self) -> None:
         run = self.scenario("hang")
         self.expect(run, FINDING, stdout="before\n")
-        self.assertEqual((run.kinds(), run.lines()), (["hang"], {line_of("await"), line_of("allocate") + 1}))
+        self.assertEqual((run.kinds(), run.lines()), (["hang"], {line_of("await")}))
+        self.assertEqual([at["line"] for at in run.report["findings"][0]["related"]], [line_of("allocate") + 1])
         self.assertEqual(self.scenario("count-for-ever", "--max-steps", "100000").kinds(), ["hang"])
 
     def test_what_is_unsupported_is_named(self) -> None:
