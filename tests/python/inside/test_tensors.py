@@ -20,7 +20,8 @@ def test_an_overrun_never_lands_in_a_neighbour():
     allocated = next_line()
     source, target, neighbour = ones(256), torch.empty(128, device="cuda"), ones()
     with finds(
-        f"(?s)out-of-bounds.*512 bytes, allocated at [^ ]*{allocated}.*launch: double_kernel at [^ ]*kernels.py"
+        r"(?s)out-of-bounds.*512 bytes \(4-byte element 128 of 128\), "
+        f"allocated at [^ ]*{allocated}.*launch: double_kernel at [^ ]*kernels.py"
     ):
         double(source, target)
     assert neighbour.sum() == 128
