@@ -64,10 +64,11 @@ int ProgramReport::finish(const CLI::App& command, const runner::Launch& launch,
   const bool saves = (shrunk || report.proof) && !schedule.forced.empty();
   report.replay = replay_line(command, launch, schedule, saves ? save_file_ : load_file);
   std::cerr << runner::to_text(report, shown_);
-  write_report(json_file_, runner::to_json(report));
-  write_report(sarif_file_, runner::to_sarif(report, SIMTCHECK_VERSION, launch.command.front()));
-  write_report(trace_file, runner::perfetto_trace(report.outcome));
-  write_report(coverage_file, report.coverage.lcov());
+  if (!json_file_.empty()) write_report(json_file_, runner::to_json(report));
+  if (!sarif_file_.empty())
+    write_report(sarif_file_, runner::to_sarif(report, SIMTCHECK_VERSION, launch.command.front()));
+  if (!trace_file.empty()) write_report(trace_file, runner::perfetto_trace(report.outcome));
+  if (!coverage_file.empty()) write_report(coverage_file, report.coverage.lcov());
   if (saves) write_report(save_file_, runner::schedule_file_text(schedule));
   return status_of(report);
 }

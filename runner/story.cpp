@@ -122,9 +122,9 @@ std::string tell_steps(const std::vector<sim::RecordedChoice>& steps, sim::Polic
                        take_turns ? "threads simply take turns at each atomic" : "warps simply run in order");
   }
   constexpr size_t kMostTold = 20;
-  std::string text = fmt::format("schedule: {}, but for {} forced choice{}\n",
-                                 take_turns ? "threads take turns at each atomic" : "warps run in order", steps.size(),
-                                 steps.size() == 1 ? "" : "s");
+  std::string text =
+      fmt::format("schedule: {}, but for {}\n", take_turns ? "threads take turns at each atomic" : "warps run in order",
+                  sim::counted(steps.size(), "forced choice"));
   for (size_t i = 0; i < std::min(steps.size(), kMostTold); ++i) {
     const sim::RecordedChoice& step = steps[i];
     text += fmt::format("  {}. {}", i + 1, step_text(step.choice));

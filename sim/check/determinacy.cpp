@@ -74,12 +74,13 @@ class DeterminacyChecker {
   void on(const KernelQueued& event) {
     const KernelCode& code = *event.kernel.code;
     holds_ &= event.kernel.checked && !code.has_strong_loads && !code.has_movable_stores;
+    if (!holds_ || follower_) return;
     const bool has_updates = code.stack_is_dynamic || std::ranges::any_of(code.routines(), [](const auto& routine) {
                                return std::ranges::any_of(routine->sites, [](const Site& site) {
                                  return site.order != Order::plain && site.size != 0;
                                });
                              });
-    if (holds_ && has_updates && !follower_) machine_.observers.subscribe(follower_.emplace(holds_));
+    if (has_updates) machine_.observers.subscribe(follower_.emplace(holds_));
   }
   void on(const Undetermined& /*event*/) { holds_ = false; }
   void on(const CountedArrival& /*event*/) { holds_ = false; }

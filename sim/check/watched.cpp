@@ -9,6 +9,7 @@
 #include "sim/check/lane_values.h"
 #include "sim/exec/machine.h"
 #include "sim/text/patterns.h"
+#include "sim/text/text.h"
 
 namespace simtcheck::sim {
 namespace {
@@ -91,7 +92,7 @@ class WatchedAccesses {
   // A spin is listed once for each value that it sees.
   void add(const Region& region, uint64_t offset, uint64_t size, Location location) {
     const std::string name = region.variable.empty() ? watches_of(region).front()->pattern : demangle(region.variable);
-    std::string memory = fmt::format("{} byte{} at {}+{}", size, size == 1 ? "" : "s", name, offset);
+    std::string memory = fmt::format("{} at {}+{}", counted(size, "byte"), name, offset);
     location.source.stack.clear();
     std::string gist = fmt::format("{} {} {} {}", memory, location.action, location.source.ptx_line, location.value);
     const bool may_be_spin = location.value.starts_with("reads") || location.value.starts_with("finds");

@@ -131,7 +131,7 @@ void lower_atomic(Form& form, const ptx::Statement& statement, Lowering& lowerin
   atomic.space = address.space;
   atomic.adds_words = statement.has("add") && (type == Type::u32 || type == Type::s32);
   const bool is_bitwise = statement.has("and") || statement.has("or") || statement.has("xor");
-  const bool is_integer = type == Type::u32 || type == Type::s32 || type == Type::u64 || type == Type::s64;
+  const bool is_integer = isa::kWordIntegerTypes.contains(type);
   atomic.commutes =
       is_bitwise || (is_integer && (statement.has("add") || statement.has("min") || statement.has("max")));
   Node node{.flow = Flow::visible,

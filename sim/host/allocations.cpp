@@ -6,6 +6,7 @@
 #include "sim/host/capture.h"
 #include "sim/host/h100.h"
 #include "sim/host/pools.h"
+#include "sim/memory/address_map.h"
 
 namespace simtcheck::sim::host {
 namespace {
@@ -80,7 +81,7 @@ PaddedRows pad_rows(const Extent& extent) {
   uint64_t rows = 0;
   uint64_t size = 0;
   require(extent.width <= INT32_MAX && !__builtin_mul_overflow(extent.height, extent.depth, &rows));
-  const uint64_t pitch = (extent.width + h100::kPitchAlignment - 1) / h100::kPitchAlignment * h100::kPitchAlignment;
+  const uint64_t pitch = round_up(extent.width, h100::kPitchAlignment);
   require(!__builtin_mul_overflow(pitch, rows, &size));
   return {size == 0 ? 0 : pitch, size};
 }

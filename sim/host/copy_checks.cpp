@@ -9,8 +9,9 @@ namespace {
 
 // The rows of each side are in order of address. A copy onto itself changes nothing.
 bool overlaps(const CopyWork& copy) {
+  if (copy.to != copy.from || copy.to == Side::pageable) return false;
   const std::vector<Transfer> slices = transfers(copy);
-  if (copy.to != copy.from || copy.to == Side::pageable || slices.empty()) return false;
+  if (slices.empty()) return false;
   const Transfer& shape = slices.front();
   const uint64_t rows = slices.size() * shape.rows;
   const auto to = [&](uint64_t row) { return slices[row / shape.rows].to + row % shape.rows * shape.to_pitch; };

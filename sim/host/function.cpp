@@ -10,6 +10,7 @@
 #include "sim/host/h100.h"
 #include "sim/host/modules.h"
 #include "sim/host/run.h"
+#include "sim/memory/address_map.h"
 
 namespace simtcheck::sim::host {
 
@@ -32,7 +33,7 @@ Function::Parameter Function::parameter(size_t index) {
   require(index < parameters.size());
   uint64_t end = 0;
   for (const ptx::Variable& parameter : std::span(parameters).first(index + 1))
-    end = (end + parameter.alignment - 1) / parameter.alignment * parameter.alignment + parameter.size;
+    end = round_up(end, parameter.alignment) + parameter.size;
   return {end - parameters[index].size, parameters[index].size};
 }
 

@@ -4,6 +4,7 @@
 
 #include "sim/host/allocations.h"
 #include "sim/host/capture.h"
+#include "sim/memory/address_map.h"
 
 namespace simtcheck::sim::host {
 
@@ -26,7 +27,7 @@ uint64_t Pool::allocate(const Caller& caller, uint64_t size, Stream& on) {
   at(used) += size;
   const auto raise = [&](Attribute mark, uint64_t to) { at(mark) = std::max(at(mark), to); };
   raise(most_used, at(used));
-  raise(reserved, (at(used) + kChunk - 1) / kChunk * kChunk);
+  raise(reserved, round_up(at(used), kChunk));
   raise(most_reserved, at(reserved));
   return address;
 }

@@ -77,13 +77,12 @@ class WarpProduct {
 
   // Changes nothing if a value does not suit the adder.
   bool add_quickly(int row, const double* factors) const {
-    constexpr int kMostColumns = 256;
     const QuickAdder adder(product_.a);
     const int count = product_.k();
     const int columns = wide_.columns();
     float a[QuickAdder::kMostProducts];
     float exponents[QuickAdder::kMostProducts];
-    float sums[kMostColumns];
+    float sums[WideProduct::kMostColumns];
     std::copy_n(factors, count, a);
     const bool accumulates = (*registers_.at<LaneMask>(input(2)) & 1) != 0;
     const auto cells = [&](int first, int column) {
@@ -181,6 +180,7 @@ void SharedOperands::widen_b(const WideProduct& product) {
       for (int k = 0; k < count; ++k) b_values[(first + k) * columns + column] = values[k];
     }
   }
+  if (size == 1 || product.sparse || product.d != Element::f32) return;  // QuickAdder takes none of these.
   b_singles.assign(b_values.begin(), b_values.end());
   b_exponents.resize(b_singles.size());
   const auto count = static_cast<int>(b_singles.size());

@@ -15,6 +15,12 @@ order::Release release_of(const Thread& thread, const WarpAccess& access) {
   return release;
 }
 
+order::Update::Value value_of(const Write& write, size_t size) {
+  order::Update::Value value = 0;
+  std::memcpy(&value, write.value.data(), size);
+  return value;
+}
+
 void acquire(const Thread& thread, const WarpAccess& access, const Write& source) {
   BlockOrder& block = thread.block;
   order::note_read(access, block);
@@ -32,8 +38,7 @@ void acquire(const Thread& thread, const WarpAccess& access, const Write& source
 // exceptions are one that is there for what it releases, and one that may yet be redone.
 bool Request::writes_after(const Write& source) const {
   if (site.effect != Effect::update || site.is_blind || update.apply == nullptr) return site.effect != Effect::read;
-  order::Update::Value old = 0;
-  std::memcpy(&old, source.value.data(), site.size);
+  const order::Update::Value old = value_of(source, site.size);
   const order::Update::Value result = update.apply(old, update.operand, update.swap);
   if (std::memcmp(&result, &old, site.size) != 0) return true;
   return !site.steers && !(is_swap && old != update.operand) && thread.block.may_release(site);
@@ -89,9 +94,7 @@ void Graph::redo_updates_after(History& history, const Write& write) {
     Write& source = *history.order[rank - 1];
     Write& redone = *history.order[rank];
     const order::Update& update = redone.author->update;
-    order::Update::Value value = 0;
-    std::memcpy(&value, source.value.data(), history.size());
-    value = update.apply(value, update.operand, update.swap);
+    const order::Update::Value value = update.apply(value_of(source, history.size()), update.operand, update.swap);
     std::memcpy(redone.value.data(), &value, history.size());
     redone.author->source = &source;
     redone.undefined = source.undefined;

@@ -298,9 +298,6 @@ bool is_across_streams(const Race& race) {
 // Code that assumes lockstep does so on all its variables, so within a warp the memory tells no causes apart.
 std::string cause_of(const Race& race, FindingSink& findings) {
   const auto name = [](const Party& party) { return kernel_name(party.operation->info.name); };
-  const std::string memory = race.region.variable.empty()
-                                 ? "the allocation " + host_place(findings.resolve(race.region.allocated))
-                                 : demangle(race.region.variable);
   if (race.earlier.operation != race.later.operation)
     return fmt::format("no order between {} and {}", name(race.earlier), name(race.later));
   const Access& earlier = *race.earlier.access;
@@ -309,6 +306,9 @@ std::string cause_of(const Race& race, FindingSink& findings) {
   if (earlier.is_copy() || later.is_copy()) return "";
   if (earlier.block == later.block && earlier.warp() == later.warp())
     return "no order between the lanes of a warp, in kernel " + name(race.later);
+  const std::string memory = race.region.variable.empty()
+                                 ? "the allocation " + host_place(findings.resolve(race.region.allocated))
+                                 : demangle(race.region.variable);
   return fmt::format("no order between {} {}, in kernel {}",
                      earlier.block == later.block ? "warps, first on" : "blocks on", memory, name(race.later));
 }
@@ -320,9 +320,8 @@ Finding describe(const Race& race) {
                                                      : Kind::race;
   finding.note = is_note(race.verdict);
   const int64_t size = race.bytes.end - race.bytes.begin;
-  finding.summary =
-      fmt::format("unordered {} and {} of {} byte{} of {} memory", action(race.earlier), action(race.later), size,
-                  size == 1 ? "" : "s", race.region.space == ptx::Space::shared ? "shared" : "global");
+  finding.summary = fmt::format("unordered {} and {} of {} of {} memory", action(race.earlier), action(race.later),
+                                counted(size, "byte"), race.region.space == ptx::Space::shared ? "shared" : "global");
   const Access* typed = race.later.access != nullptr ? race.later.access : race.earlier.access;
   describe_memory(finding, race.region, race.bytes.begin, typed != nullptr ? typed->site->element : 0);
   finding.locations = {locate(race.earlier), locate(race.later)};

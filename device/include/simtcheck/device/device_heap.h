@@ -12,14 +12,14 @@ namespace simtcheck::device {
 namespace detail {
 
 // Makes a device current for as long as it lives.
-class OnDevice {
+class CurrentDevice {
  public:
-  explicit OnDevice(unsigned device) {
+  explicit CurrentDevice(unsigned device) {
     check_cuda(cudaGetDevice(&before_), "cudaGetDevice");
     check_cuda(cudaSetDevice(static_cast<int>(device)), "cudaSetDevice");
   }
-  OnDevice(const OnDevice&) = delete;
-  ~OnDevice() { cudaSetDevice(before_); }
+  CurrentDevice(const CurrentDevice&) = delete;
+  ~CurrentDevice() { cudaSetDevice(before_); }
 
  private:
   int before_ = 0;
@@ -82,7 +82,7 @@ class DeviceHeap {
   Offset allocate_zeroed(uint64_t bytes, uint64_t alignment = SymmetricHeap::kMinAlignment) {
     const Offset offset = allocate(bytes, alignment);
     for (unsigned peer = 0; offset && peer < peers(); ++peer) {
-      const detail::OnDevice current(peer);
+      const detail::CurrentDevice current(peer);
       check_cuda(cudaMemsetAsync(at(peer, *offset), 0, bytes, stream(peer)), "DeviceHeap: zero");
     }
     return offset;
@@ -106,7 +106,7 @@ class DeviceHeap {
     arguments.require_between("peers", peers, 1, count);
     std::vector<detail::PeerDevice> devices;
     for (int self = 0; self < static_cast<int>(peers); ++self) {
-      const detail::OnDevice current(self);
+      const detail::CurrentDevice current(self);
       devices.emplace_back(bytes);
       for (int other = 0; other < static_cast<int>(peers); ++other) {
         if (other == self) continue;

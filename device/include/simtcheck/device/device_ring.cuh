@@ -42,7 +42,7 @@ void ring_exchange(const DeviceHeap& heap, uint64_t data, Mailbox mailbox, uint3
   // A peer may still be reading its last message. All these waits come first, as no kernel ends until all have begun.
   for (unsigned peer = 0; peer < heap.peers(); ++peer) heap.order_after(peer, next(peer));
   for (unsigned peer = 0; peer < heap.peers(); ++peer) {
-    const detail::OnDevice current(peer);
+    const detail::CurrentDevice current(peer);
     detail::launch("ring_exchange: launch", detail::device_ring_kernel<Threads>, {1, Threads}, heap.stream(peer),
                    heap.at<uint32_t>(peer, data), count, slot(peer), slot(next(peer)), round);
   }

@@ -40,7 +40,7 @@ __host__ __device__ constexpr unsigned vector_elements(uint64_t element_bytes) {
   return kVectorBytes % element_bytes == 0 ? kVectorBytes / element_bytes : 1;
 }
 
-// A cache line for each: blocks that poll one record then never slow the posting of another.
+// A cache line for each planned tile: blocks that poll one record then never slow the posting of another.
 inline constexpr unsigned kTileRecordBytes = 128;
 
 inline void require_whole_warps(const Arguments& arguments, uint32_t threads) {
