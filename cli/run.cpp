@@ -16,6 +16,7 @@ struct Request {
   runner::Exploration exploration;
   ProgramReport report;
   std::string baseline_file;
+  uint64_t threads = 1;
 };
 
 void show_progress(runner::Launch& launch, const Console& console) {
@@ -31,6 +32,7 @@ void show_progress(runner::Launch& launch, const Console& console) {
 int run(const CLI::App& command, Request& request) {
   runner::Launch& launch = request.exploration.launch;
   ProgramReport& files = request.report;
+  launch.options.threads = request.threads;
   launch.options.record = !files.trace_file.empty();
   launch.options.coverage = !files.coverage_file.empty();
   if (!files.load_file.empty()) launch.options.schedule = runner::read_schedule_file(files.load_file);
@@ -52,6 +54,8 @@ Command::Action declare(CLI::App& command) {
   add_simulator_options(command, exploration.launch.options);
   add_number(command, "--schedules", exploration.schedules, "Try this many seeds, up to the first that fails", 1);
   add_number(command, "--jobs", exploration.jobs, "Run this many schedules at once", 1, 1024);
+  add_number(command, "--threads", request->threads, "Share the blocks of one launch among this many host threads", 1,
+             sim::kMaxHostThreads);
   command.add_flag("--allow-no-launches", exploration.allow_no_launches, "Accept a program that launches no kernel");
   report.declare(command);
   command.add_option("--coverage", report.coverage_file, "Write device-code coverage as lcov")->type_name("FILE");

@@ -11,7 +11,8 @@ namespace simtcheck::sim {
 // Raised whenever a seed or a list of choices comes to mean another schedule. Every older version is still followed.
 // Version 2 lets stores land out of order and dependent launches overlap, places blocks on multiprocessors, counts
 // registers, and makes each stream-ordered allocation an operation.
-constexpr uint32_t kScheduleVersion = 2;
+// Version 3 starts afresh after a launch that host threads could share, and wakes a crowd of waiters by degrees.
+constexpr uint32_t kScheduleVersion = 3;
 constexpr bool is_followed(uint64_t version) { return version >= 1 && version <= kScheduleVersion; }
 
 enum class Policy : uint8_t {
@@ -73,6 +74,7 @@ struct SavedSchedule {
 
 constexpr uint32_t kMaxMultiprocessors = 1024;
 constexpr uint32_t kMaxDevices = 16;
+constexpr uint32_t kMaxHostThreads = 1024;
 
 struct DeviceShape {
   uint32_t multiprocessors = 132;
@@ -100,6 +102,7 @@ struct Options {
   bool profile = false;                        // Fill Outcome::profile.
   bool list_mutants = false;                   // Fill Outcome::mutants.
   std::optional<std::string> mutant;           // The id of one change to make to the PTX as it loads.
+  uint32_t threads = 1;                        // Of the host, for the blocks of one launch. It changes no outcome.
 };
 
 }  // namespace simtcheck::sim

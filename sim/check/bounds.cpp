@@ -74,6 +74,12 @@ Finding outside_global_memory(const IllegalAccess& access, const GlobalMemory& m
         "cudaMemPoolSetAccess. Or the launch lacks a cudaSetDevice.";
     return finding;
   }
+  if (const Storage* kept = memory.find(access.address);
+      kept != nullptr && kept->holds(access.address, access.size) && kept->is_read_only && !access.frees) {
+    Finding finding = describe(Kind::out_of_bounds, access, "that was registered as read-only", kept);
+    finding.advice = "cudaHostRegister without cudaHostRegisterReadOnly, or another place for the result.";
+    return finding;
+  }
   if (memory.find_mapping(access.address) != nullptr) {
     Finding finding = describe(Kind::out_of_bounds, access, "that its mapping does not allow", nullptr);
     finding.advice = "cuMemSetAccess on the mapping, for this device and this kind of access.";

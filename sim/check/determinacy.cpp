@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "sim/check/checks.h"
+#include "sim/check/race/history.h"
 #include "sim/exec/launch.h"
 #include "sim/exec/machine.h"
 
@@ -27,6 +28,8 @@ class UpdateFollower {
     const bool is_local = access.storage.is_block_local();
     holds_ = form != nullptr && form->commutes && site.is_blind && site.order == Order::relaxed &&
              !block.has_fenced() && (is_local || block.reach(site.scope) == Scope::system);
+    // In another order, those plain accesses might have come second, and ended it.
+    if (is_local && access.context.machine->runs_a_share) holds_ &= !follows_plain(access.storage);
     if (!holds_) return;
     if (std::exchange(last_region_, &access.storage) != &access.storage) last_updates_ = &updates_[&access.storage];
     updated_ |= hash_bit(access.storage);
@@ -49,6 +52,10 @@ class UpdateFollower {
       return is_local ? newest != block.id() || floor < block.floor() : newest < block.launch().horizon;
     }
   };
+
+  static bool follows_plain(const Region& shared) {
+    return (static_cast<const race::History&>(*shared.history).live() & race::kPlain) != 0;
+  }
 
   static uint64_t hash_bit(const Region& region) { return uint64_t{1} << (region.address * 0x9e3779b97f4a7c15 >> 58); }
 

@@ -15,6 +15,7 @@ class LastWrites {
   // Stores cost nothing here until a kernel polls.
   void on(const KernelQueued& event);
   void on(const OperationStarted& event);
+  void on(const AccessesUntold& /*event*/) { unwatched_until_ = ++time_; }
   void on(const RangeAccess& access);
   void on(const BulkAccess& access);
 

@@ -2,6 +2,7 @@
 #include "sim/exec/access.h"
 #include "sim/exec/handlers.h"
 #include "sim/exec/places.h"
+#include "sim/memory/ledger.h"
 
 namespace simtcheck::sim {
 namespace {
@@ -99,6 +100,15 @@ void update(Context& context, const Rule& rule, const Storage& storage, LaneMask
   if (changed && storage.space != ptx::Space::local) note_progress(context);
 }
 
+// Holds nothing unless other host threads share the launch.
+std::unique_lock<std::mutex> lock_for_update(const MemoryRequest& request, const Portion& portion) {
+  Footprint* footprint = portion.storage->footprint;
+  if (footprint == nullptr) return {};
+  for (const int lane : EachLane{portion.lanes})
+    footprint->add_update(request.offset(portion, lane), request.site.size);
+  return footprint->lock_for_update(reinterpret_cast<const void*>(form_of(request.step).on_global));
+}
+
 template <class Rule>
 [[gnu::noinline]] void by_portions(const Instruction& instruction, Registers& registers, LaneMask active) {
   Context& context = context_of(registers);
@@ -112,7 +122,10 @@ template <class Rule>
   Values after;
   for (LaneMask rest = active; rest != 0;) {
     const Portion portion = request.next(rest);
-    update(context, rule, *portion.storage, portion.lanes, PortionPlace(request, portion), before.bytes, after.bytes);
+    {
+      const auto lock = lock_for_update(request, portion);
+      update(context, rule, *portion.storage, portion.lanes, PortionPlace(request, portion), before.bytes, after.bytes);
+    }
     if (request.site.widened) request.require_no_change_outside(portion, before.bytes, after.bytes);
     const StepAccess access = request.announce(portion, after.bytes, before.bytes);
     request.note_store(portion);

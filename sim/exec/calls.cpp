@@ -31,7 +31,7 @@ void require_stack(Context& context, const Step& step, LaneMask lanes, uint64_t 
   }
 }
 
-// Only ptxas knows which registers a call saves. Its return address is one.
+// Only ptxas knows which registers a call saves, so a GPU runs out of stack sooner. Its return address is one.
 uint32_t recursion_bytes(const Frame& caller, const Routine& callee) {
   constexpr uint32_t kReturnAddress = 8;
   const Frame* frame = &caller;

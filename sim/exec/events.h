@@ -28,6 +28,8 @@ struct Path;
 struct KernelQueued {
   const Kernel& kernel;
 };
+// A launch has ended whose accesses they need not have heard of. See spread.h.
+struct AccessesUntold {};
 // Observers add their counts so far.
 struct Summing {
   Outcome& outcome;
@@ -81,6 +83,13 @@ struct StepAccess : WarpAccess {
   Storage& storage;
 
   uint64_t offset(int lane) const { return address[lane] - storage.address; }
+  // Calls `visit(offset, size)` for each stretch of its memory.
+  template <class Visit>
+  void each_stretch(Visit visit) const {
+    if (contiguous)
+      return visit(offset(first_lane(threads.lanes)), uint64_t{site->size} * std::popcount(threads.lanes));
+    for (const int lane : EachLane{threads.lanes}) visit(offset(lane), uint64_t{site->size});
+  }
 };
 
 // An observer that has no `on` for this gets it as a StepAccess.
@@ -93,6 +102,17 @@ struct RegularStep : RegularAccess {
         : StepAccess{access.in_full(access.storage.address, addresses), access.context, access.step, access.storage} {}
   };
   operator InFull() const { return InFull(*this); }  // NOLINT(*-explicit-*)
+
+  template <class Visit>
+  void each_stretch(Visit visit) const {
+    const uint64_t size = site->size;
+    if (is_contiguous()) return visit(offset(first_lane(threads.lanes)), size * std::popcount(threads.lanes));
+    if (threads.lanes == kAllLanes) {
+      for (const int64_t start : starts) visit(start, repeats ? size : kOctet * size);
+    } else {
+      for (const int lane : EachLane{threads.lanes}) visit(offset(lane), size);
+    }
+  }
 
   Context& context;
   const Step& step;
@@ -296,6 +316,7 @@ using Observers =
               LanesMet, AbsentLanesRead, PathsAtBarriers, BarrierJoinedOddly, PathExits, MbarrierChanged, Deadlocked,
               BudgetSpent, ProductsCommitted, ProductsAwaited, ProxyFenced, InitFenced, ChildQueued, ClusterArrived,
               ClusterCompleted, ClusterAwaited, Derived, Combined, RangeConsumed, UnwrittenRead, OperatorMisled,
-              SharedHeld, SharedFreed, FragmentsUsed, MbarrierVisited, Undetermined, CountedArrival, RegularStep>;
+              SharedHeld, SharedFreed, FragmentsUsed, MbarrierVisited, Undetermined, CountedArrival, RegularStep,
+              AccessesUntold>;
 
 }  // namespace simtcheck::sim

@@ -1,10 +1,17 @@
 #include "sim/exec/handlers.h"
 
 #include "sim/exec/director.h"
-#include "sim/exec/machine.h"
+#include "sim/exec/spread.h"
 
 namespace simtcheck::sim {
 namespace {
+
+// For what reaches outside a share of a launch, or changes global memory with no word beforehand.
+template <Handler kHandler>
+void on_one_thread(const Instruction& instruction, Registers& registers, LaneMask active) {
+  if (context_of(registers).machine->runs_a_share) throw NeedsOneThread{};
+  kHandler(instruction, registers, active);
+}
 
 template <bool kObserved>
 Handler bind(const Step& step) {
@@ -15,11 +22,11 @@ Handler bind(const Step& step) {
     case Action::load:
       return load_handler(std::get<MemoryForm>(info.form), kObserved);
     case Action::store:
-      if (info.site->async) return store_and_signal;
+      if (info.site->async) return on_one_thread<store_and_signal>;
       if (kObserved && info.site->order != Order::plain) return store_strongly;
       return store_handler(std::get<MemoryForm>(info.form), kObserved);
     case Action::update:
-      if (info.site->async) return store_and_signal;
+      if (info.site->async) return on_one_thread<store_and_signal>;
       return update_handler(std::get<AtomicForm>(info.form), kObserved);
     case Action::describe_pattern:
       return pattern_handler();
@@ -42,19 +49,19 @@ Handler bind(const Step& step) {
     case Action::is_in_space:
       return is_in_space;
     case Action::discard:
-      return discard;
+      return on_one_thread<discard>;
     case Action::grid_wait:
       return grid_wait;
     case Action::grid_signal:
       return grid_signal;
     case Action::mbarrier:
-      return mbarrier;
+      return on_one_thread<mbarrier>;
     case Action::mbarrier_pending_count:
       return mbarrier_pending_count;
     case Action::async_copy:
       return async_copy;
     case Action::bulk_copy:
-      return bulk_copy;
+      return on_one_thread<bulk_copy>;
     case Action::async_commit:
       return async_commit;
     case Action::async_wait:
@@ -76,11 +83,11 @@ Handler bind(const Step& step) {
     case Action::refuse:
       return refuse;
     case Action::print:
-      return print;
+      return on_one_thread<print>;
     case Action::fail_assertion:
-      return fail_assertion;
+      return on_one_thread<fail_assertion>;
     case Action::heap_allocate:
-      return heap_allocate;
+      return on_one_thread<heap_allocate>;
     case Action::proxy_fence:
       return proxy_fence;
     case Action::init_fence:
@@ -94,7 +101,7 @@ Handler bind(const Step& step) {
     case Action::cluster_wait:
       return cluster_wait;
     case Action::set_registers:
-      return set_registers;
+      return on_one_thread<set_registers>;
     case Action::meet_for_product:
       return meet_for_product;
     case Action::issue_product:
@@ -112,13 +119,13 @@ Handler bind(const Step& step) {
     case Action::measure_image:
       return measure_image;
     case Action::tensor_copy:
-      return tensor_copy;
+      return on_one_thread<tensor_copy>;
     case Action::edit_tensor_map:
-      return edit_tensor_map;
+      return on_one_thread<edit_tensor_map>;
     case Action::device_runtime:
-      return device_runtime;
+      return on_one_thread<device_runtime>;
     case Action::heap_free:
-      return heap_free;
+      return on_one_thread<heap_free>;
   }
   return nullptr;
 }

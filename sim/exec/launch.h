@@ -23,7 +23,8 @@ struct Kernel {
   KernelInfo info;
   bool launched = false;  // In this run.
   bool checked = true;
-  uint32_t registers = 0;  // For each thread, if there is machine code to tell.
+  bool needs_one_thread = false;  // Host threads have failed to share one of its launches, in this run.
+  uint32_t registers = 0;         // For each thread, if there is machine code to tell.
 };
 
 class Launch {
@@ -35,6 +36,7 @@ class Launch {
   void begin(Context& context, const StreamOperation& operation);
   // The blocks of a cluster come one after another, and all must start before any runs.
   uint64_t next_block_index() const;
+  void skip_to(uint64_t block) { started_ = signalled_ = block; }  // Another Launch runs those between.
   Block& start_block(Context& context, uint32_t place);
   void end_block(Machine& machine, Block& block, const Step& last_step);
   // Brings a block's shared memory up to date with the kernel's list, which a call through a pointer can lengthen.
@@ -46,6 +48,8 @@ class Launch {
   // The kernels that it overlapped are over.
   void end_waits(Machine& machine);
 
+  uint64_t blocks_in_grid() const { return blocks_; }
+  uint32_t threads_in_block() const { return threads_; }
   uint64_t blocks_to_start() const { return blocks_ - started_; }
   bool over() const { return started_ == blocks_ && spare_.size() == pool_.size(); }
   const std::vector<std::unique_ptr<Block>>& blocks() const { return pool_; }

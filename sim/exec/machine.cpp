@@ -6,7 +6,12 @@ namespace simtcheck::sim {
 
 Machine::Machine(const Options& options, FindingSink& findings, GlobalMemory& memory, Linker& linker,
                  Scheduler& scheduler)
-    : options(options), findings(findings), memory(memory), linker(linker), scheduler(scheduler), watches(scheduler) {
+    : options(options),
+      findings(findings),
+      memory(memory),
+      linker(linker),
+      scheduler(scheduler),
+      watches(scheduler, options.schedule) {
   if (options.checks)
     observers.subscribe(
         ordering.emplace(options.schedule.version > 1));  // First, so that observers find it up to date.

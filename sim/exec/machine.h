@@ -49,6 +49,8 @@ struct Machine {
   std::optional<order::Ordering> ordering;  // With checks off there is none, and every load is fresh.
   Observers observers;
   bool follows_every_step = false;  // As if every frame were followed.
+  bool runs_a_share = false;        // Of one launch. See spread.h.
+  void (*add_observers)(Machine&) = nullptr;
   Director* director = nullptr;
   std::atomic<uint64_t>* instruction_total = nullptr;
   // A search calls this before its first decision. It may return other choices to force.

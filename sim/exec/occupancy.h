@@ -39,15 +39,16 @@ class Occupancy {
     return std::nullopt;
   }
 
+  uint64_t count_fitting(const Room& wanted) const;
   bool has_room_for(const Room& wanted, uint32_t blocks) const {
     return blocks == 1 ? find(wanted).has_value() : count_fitting(wanted) >= blocks;
   }
 
   void take(uint32_t place, const Room& room);
   void give_back(uint32_t place, const Room& room);
+  void go_round_from_the_first() { next_ = 0; }
 
  private:
-  uint64_t count_fitting(const Room& wanted) const;
   uint32_t after(uint32_t place) const { return place + 1 < free_.size() ? place + 1 : 0; }
 
   bool pooled_;

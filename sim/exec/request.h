@@ -155,7 +155,7 @@ struct MemoryRequest {
     }
     if (storage == nullptr || (space != ptx::Space::generic && space != storage->space)) return nullptr;
     if ((storage->hidden_from & context.device_bit) != 0) return nullptr;
-    const bool writable = storage->space == ptx::Space::shared || storage->space == ptx::Space::global;
+    const bool writable = storage->has_several_users() && !storage->is_read_only;
     return writable || site.effect == Effect::read ? storage : nullptr;
   }
   void announce_rare(const StepAccess& access) const;

@@ -78,6 +78,8 @@ void on_cycle(Context& context, Path& path, const Step& latch) {
     if (!whole_block_idles(warp)) return;
     warp.block->idlers |= lane_bit(static_cast<int>(warp.index));
   }
+  if (probe.fruitless_polls <= std::exchange(probe.fruitless_when_parked, probe.fruitless_polls))
+    probe.waiting_since = context.machine->watches.take_place();
   path.state = Path::State::parked;
   path.poll = probe.poll != nullptr ? probe.poll : &latch;
   probe.armed = probe.reads_fresh = false;
@@ -93,9 +95,18 @@ void probe_at(Context& context, Path& path, const Step& latch, bool out_of_fuel)
     disarm_probe(context);
     probe.patience = patience;
     // A long honest loop spends a small part of its time under the probe.
-    warp.latch_fuel = std::max(Warp::kLatchFuel, static_cast<int32_t>(16 * patience));
+    if (context.machine->options.schedule.version < 3) {
+      warp.latch_fuel = std::max(Warp::kLatchFuel, static_cast<int32_t>(16 * patience));
+    } else {
+      // The fuel is left alone: lanes part by it, and that must not depend on when other warps disturb the probe.
+      probe.rest = 16 * patience / Warp::kLatchFuel;
+    }
   }
   if (!latch.polls && !out_of_fuel) return;
+  if (!latch.polls && probe.rest != 0) {
+    --probe.rest;
+    return;
+  }
   if (probe.skips != 0 && path.frame->depth > probe.deepest) {
     --probe.skips;
     return;

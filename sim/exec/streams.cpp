@@ -6,6 +6,8 @@
 #include "sim/exec/director.h"
 #include "sim/exec/interpreter.h"
 #include "sim/exec/memory_limit.h"
+#include "sim/exec/sensitivity.h"
+#include "sim/exec/spread.h"
 
 namespace simtcheck::sim {
 
@@ -207,8 +209,15 @@ void Streams::start_block(Operation& operation) {
     after = std::max(after, queue.known_over);
     launch.overlaps_earlier = queue.operations.front().get() != &operation;
     start(operation);
-    machine_.scheduler.on_launch();
+    const bool may_spread = stands_alone(operation) && suits_spreading(machine_, launch);
+    const bool is_plain = may_spread && order_cannot_matter(launch.code);
+    machine_.scheduler.on_launch(is_plain ? Scheduler::Effort::light : Scheduler::Effort::full);
     launch.begin(context_, operation.info);
+    if (machine_.options.threads > 1 && may_spread && try_to_spread(context_, launch)) {
+      counted_instructions_ = context_.instructions;
+      machine_.scheduler.stopped(operation, Stop::blocked, 0);
+      return finish(operation);
+    }
     if (machine_.director != nullptr) {
       const auto blocks = static_cast<uint32_t>(std::min<uint64_t>(launch.blocks_to_start(), UINT32_MAX));
       machine_.director->begin(launch, occupancy.has_room_for(launch.room, blocks));
@@ -225,6 +234,38 @@ void Streams::start_block(Operation& operation) {
   offer_block(operation);
   run_warp(context_, *first, true);
   after_turn(*first);
+}
+
+// Whether it is a large launch, and streams order it with all other work, past or to come.
+bool Streams::stands_alone(const Operation& operation) const {
+  constexpr uint64_t kFewestThreads = 4096;
+  const StreamOperation& info = operation.info;
+  const Launch* launch = operation.launch.get();
+  if (launch == nullptr || launch->blocks_in_grid() <= (kFewestThreads - 1) / launch->threads_in_block() ||
+      machine_.options.schedule.version < 3 || machine_.director != nullptr || operation.parent != nullptr ||
+      machine_.awaited == nullptr || !order::is_over(info, *machine_.awaited))
+    return false;
+  for (uint32_t stream = 0; stream < queues_.size(); ++stream) {
+    const auto& queued = queues_[stream].operations;
+    const size_t next = stream == info.stream ? 1 : 0;
+    if (at(info.after, stream) < (next == 1 ? info.sequence : over_[stream]) ||
+        (next < queued.size() && !order::is_over(info, queued[next]->info.after)))
+      return false;
+  }
+  return true;
+}
+
+// Nothing can race with a launch that stood alone, so the checkers may forget it now. One that host threads might have
+// shared leaves no trace of how it ran, so that what follows is the same on any number of them.
+void Streams::start_afresh(const Operation& operation) {
+  const StreamOperation& info = operation.info;
+  StreamClock settled = info.after;
+  settled[info.stream] = info.sequence + 1;
+  machine_.observers.emit(Settled{settled});
+  if (!suits_spreading(machine_, *operation.launch)) return;
+  machine_.observers.emit(AccessesUntold{});
+  machine_.scheduler.start_afresh(info.number);
+  occupancy_[info.device].go_round_from_the_first();
 }
 
 void Streams::after_turn(Warp& warp) {
@@ -267,6 +308,7 @@ void Streams::finish(Operation& operation) {
   constexpr uint64_t kCyclesToStart = 2000;
   context_.cycles_before_turn += kCyclesToStart;
   machine_.observers.emit(OperationEnded{operation.info});
+  if (stands_alone(operation)) start_afresh(operation);
   if (operation.launch && operation.launch->grid_barrier != nullptr) {
     machine_.release(*operation.launch->grid_barrier, "the end of its launch", operation.info.host);
   }

@@ -86,6 +86,8 @@ class Streams {
   void run_operation(Operation& operation);
   void start(Operation& operation);
   void start_block(Operation& operation);
+  bool stands_alone(const Operation& operation) const;
+  void start_afresh(const Operation& operation);
   bool has_room_for_next(const Launch& launch) const;
   Task* pick_directed();
   void offer_block(Operation& operation);

@@ -153,7 +153,7 @@ class System {
 
   // Returns 0 when the device's 80 GiB would be passed.
   uint64_t allocate(uint64_t size, MemoryType type, HostSite site);
-  void adopt(void* host, uint64_t size, HostSite site);
+  void adopt(void* host, uint64_t size, bool read_only, HostSite site);
   std::optional<AllocationInfo> find_allocation(uint64_t address) const;  // One with no free queued.
   uint64_t allocated_bytes() const;
   void set_heap_size(uint64_t bytes);
@@ -162,6 +162,7 @@ class System {
   void set_viewers(uint64_t address, uint32_t devices);
   // The program's own mappings, by address. They may change only while no work that uses them is queued.
   std::map<uint64_t, Mapping>& mappings();
+  const Mapping* find_mapping(uint64_t address) const;
 
   // A texture or a surface serves the work that is queued between these two.
   uint64_t add_image(Image image);

@@ -86,6 +86,9 @@ struct SpinProbe {
   uint32_t fruitless_polls = 0;
   const std::byte* mbarrier = nullptr;  // The last one that a wait failed on.
   uint32_t long_runs = 0;
+  uint32_t rest = 0;           // Long runs to let pass before it is armed again.
+  uint64_t waiting_since = 0;  // Its place among the warps that have parked. Waking to no effect keeps it.
+  uint32_t fruitless_when_parked = ~0U;
   uint64_t block_unrest = 0;  // Block::unrest when `idle_rounds` began.
   uint32_t idle_rounds = 0;
   Watcher* watcher = nullptr;

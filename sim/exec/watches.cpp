@@ -31,6 +31,9 @@ uint32_t words_of(uint64_t line, uint64_t offset, uint64_t size) {
 
 }  // namespace
 
+Watches::Watches(Scheduler& scheduler, const Schedule& schedule)
+    : scheduler_(scheduler), thins_crowds_(schedule.version >= 3 && schedule.policy != Policy::directed) {}
+
 Watcher& Watches::enrol(Warp& warp) {
   if (spare_.empty()) spare_.push_back(&watchers_.emplace_back());
   Watcher& watcher = *spare_.back();
@@ -70,9 +73,21 @@ void Watches::wake(Warp& warp) {
   const bool was_parked = warp.lanes_in(Path::State::parked) != 0;
   warp.change_state(Path::State::parked, Path::State::ready);
   warp.disarm_probe();
-  if (was_parked) scheduler_.make_ready(warp);
+  if (was_parked) woken_.push_back(&warp);
   // Others may have parked for the whole block.
   for (const int idler : EachLane{std::exchange(warp.block->idlers, 0)}) wake(warp.block->warps[idler]);
+}
+
+// If each release of a lock had all its waiters look again at once, N of them would cost N squared. So of a crowd, all
+// but those that have waited longest look only when there is nothing better to do.
+void Watches::queue_woken() {
+  constexpr size_t kCrowd = 32;
+  const size_t at_once = thins_crowds_ ? std::min(kCrowd, woken_.size()) : woken_.size();
+  if (at_once < woken_.size())
+    std::ranges::stable_sort(woken_, {}, [](const Warp* warp) { return warp->probe.waiting_since; });
+  for (Warp* warp : std::span(woken_).first(at_once)) scheduler_.make_ready(*warp);
+  for (Warp* warp : std::span(woken_).subspan(at_once)) scheduler_.make_ready_later(*warp, warp->probe.waiting_since);
+  woken_.clear();
 }
 
 void Watches::wake_for_host(const GlobalMemory& memory) {
@@ -95,6 +110,7 @@ void Watches::wake(Storage& storage, uint64_t offset, uint64_t size) {
     if (found->second.empty()) by_line.erase(found);
   }
   if (by_line.empty()) storage.watches.reset();
+  queue_woken();
 }
 
 }  // namespace simtcheck::sim

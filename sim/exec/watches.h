@@ -14,11 +14,13 @@ namespace simtcheck::sim {
 
 class Watches {
  public:
-  explicit Watches(Scheduler& scheduler) : scheduler_(scheduler) {}
+  Watches(Scheduler& scheduler, const Schedule& schedule);
 
   Watcher& enrol(Warp& warp);
   void dismiss(Watcher& watcher);
   void dismiss_all();
+
+  uint64_t take_place() { return ++places_; }  // See SpinProbe::waiting_since.
 
   void add(Watcher& watcher, Storage& storage, uint64_t offset, uint64_t size);
   void wake(Storage& storage, uint64_t offset, uint64_t size);
@@ -28,8 +30,12 @@ class Watches {
 
  private:
   void wake(Warp& warp);
+  void queue_woken();
 
   Scheduler& scheduler_;
+  const bool thins_crowds_;
+  uint64_t places_ = 0;
+  std::vector<Warp*> woken_;
   std::deque<Watcher> watchers_;
   std::vector<Watcher*> spare_;
   std::set<uint64_t> host_watched_;  // Allocations with watches that the host can write unseen.

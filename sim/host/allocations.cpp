@@ -144,7 +144,8 @@ void register_host_memory(const Caller& caller, void* memory, uint64_t size, uns
     throw Failure{inside->type == MemoryType::registered ? Error::already_registered : Error::invalid_value};
   const auto next = process.allocations.upper_bound(address);
   require(next == process.allocations.end() || next->first - address >= size, Error::already_registered);
-  process.system().adopt(memory, size, caller.call().site);
+  constexpr unsigned kReadOnly = 8;  // In both APIs.
+  process.system().adopt(memory, size, (flags & kReadOnly) != 0, caller.call().site);
   process.allocations[address] = {.context = &caller.context(),
                                   .size = size,
                                   .host_flags = flags,

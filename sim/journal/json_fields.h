@@ -58,6 +58,7 @@ void fields(Options& x, auto&& field) {
   field("profile", x.profile);
   field("list_mutants", x.list_mutants);
   field("mutant", x.mutant);
+  field("threads", x.threads);
 }
 
 void fields(StackFrame& x, auto&& field) {

@@ -33,6 +33,7 @@ void DefinedBytes::clear_bits(uint64_t offset, uint64_t size) {
 }
 
 void DefinedBytes::forget(uint64_t offset, uint64_t size) {
+  took_undefined_ = true;
   if (!tracked()) return;
   clear_bits(offset, size);
   each_page(offset, size, [](Page& page, uint64_t first, uint64_t end) {
@@ -49,8 +50,9 @@ ByteState DefinedBytes::at(uint64_t offset) const {
 }
 
 void DefinedBytes::set(uint64_t offset, const ByteState& state) {
-  if (!tracked()) return;
   if (state.undefined_bits == 0) return define(offset, 1);
+  took_undefined_ = true;
+  if (!tracked()) return;
   if (state.taint.origin == 0) return forget(offset, 1);
   clear_bits(offset, 1);
   std::unique_ptr<Page>& page = pages_[offset / kPageSize];
@@ -60,8 +62,9 @@ void DefinedBytes::set(uint64_t offset, const ByteState& state) {
 }
 
 void DefinedBytes::copy(uint64_t to, const DefinedBytes& source, uint64_t from, uint64_t size) {
-  if (!tracked()) return;
   if (source.defined(from, size)) return define(to, size);
+  took_undefined_ = true;
+  if (!tracked()) return;
   constexpr uint64_t kStretch = 64;
   for (uint64_t done = 0; done < size; done += kStretch) {
     const uint64_t part = std::min(kStretch, size - done);

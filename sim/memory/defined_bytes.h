@@ -27,6 +27,17 @@ struct ByteState {
   Taint taint;
 };
 
+// Calls `visit(index, mask)` for the words that these bytes have in a map of one bit a byte.
+template <class Visit>
+void each_bitmap_word(uint64_t offset, uint64_t size, Visit visit) {
+  while (size != 0) {
+    const uint64_t count = std::min(size, 64 - offset % 64);
+    visit(offset / 64, ~uint64_t{0} >> (64 - count) << offset % 64);
+    offset += count;
+    size -= count;
+  }
+}
+
 class DefinedBytes {
  public:
   // Until this is called, every byte counts as defined for good.
@@ -50,6 +61,16 @@ class DefinedBytes {
     });
   }
 
+  // For 64 bytes at a time, from a multiple of 64: a bit for each that is defined.
+  uint64_t word(uint64_t index) const { return all() ? ~uint64_t{0} : words()[index]; }
+  void define_word(uint64_t index, uint64_t bits) {
+    if (all() || (bits & ~words()[index]) == 0) return;
+    undefined_ -= std::popcount(bits & ~words()[index]);
+    words()[index] |= bits;
+  }
+  // Whether anything undefined was ever stored, tracked or not.
+  bool took_undefined() const { return took_undefined_; }
+
   // As if nothing had written them.
   void forget(uint64_t offset, uint64_t size);
   // For a checker that starts afresh: what is undefined stays so, as if nothing had written it.
@@ -69,15 +90,11 @@ class DefinedBytes {
     std::array<Taint, kPageSize / 4> taints;
   };
 
+  uint64_t* words() const { return reinterpret_cast<uint64_t*>(bitmap_.data()); }
+
   template <class Visit>
   void each_word(uint64_t offset, uint64_t size, Visit visit) const {
-    auto* words = reinterpret_cast<uint64_t*>(bitmap_.data());
-    while (size != 0) {
-      const uint64_t count = std::min(size, 64 - offset % 64);
-      visit(words[offset / 64], ~uint64_t{0} >> (64 - count) << offset % 64);
-      offset += count;
-      size -= count;
-    }
+    each_bitmap_word(offset, size, [&, all = words()](uint64_t index, uint64_t mask) { visit(all[index], mask); });
   }
 
   // Calls `visit(page, first byte, end)` on each page that exists in the range.
@@ -87,6 +104,7 @@ class DefinedBytes {
 
   uint64_t size_ = 0;
   uint64_t undefined_ = 0;
+  bool took_undefined_ = false;
   Buffer bitmap_;  // One bit a byte, set once it is defined.
   std::unordered_map<uint64_t, std::unique_ptr<Page>> pages_;
 };

@@ -8,6 +8,12 @@
 
 namespace simtcheck::sim {
 
+GlobalMemory::GlobalMemory(const GlobalMemory& original, std::function<Storage*(Storage&)> mirror_of)
+    : original_(&original),
+      mirror_of_(std::move(mirror_of)),
+      mappings_(original.mappings_),
+      garbage_(original.garbage_) {}
+
 void GlobalMemory::reset(uint64_t seed, bool track_definedness) {
   std::erase_if(storages_, [](const auto& entry) { return entry.second->variable.empty(); });
   forget_history(seed);
@@ -87,10 +93,11 @@ Storage* GlobalMemory::allocate(uint64_t size, MemoryType type, HostSite site) {
   return &storage;
 }
 
-void GlobalMemory::adopt(void* host, uint64_t size, HostSite site) {
+Storage& GlobalMemory::adopt(void* host, uint64_t size, HostSite site) {
   Storage& storage = insert(reinterpret_cast<uint64_t>(host), size, MemoryType::registered);
   storage.data = static_cast<std::byte*>(host);
   storage.allocated = site;
+  return storage;
 }
 
 Storage& GlobalMemory::add_variable(const ptx::Variable& variable) {
@@ -119,6 +126,10 @@ void GlobalMemory::release(Storage& storage, std::string_view freed_by, HostSite
 }
 
 Storage* GlobalMemory::search(uint64_t address) const {
+  if (original_ != nullptr) {
+    Storage* found = original_->search(address);
+    return found != nullptr ? mirror_of_(*found) : nullptr;
+  }
   const auto after = storages_.upper_bound(address);
   if (after == storages_.begin()) return nullptr;
   Storage* storage = std::prev(after)->second.get();

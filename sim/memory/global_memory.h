@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string_view>
@@ -32,6 +33,10 @@ class GlobalMemory {
  public:
   static constexpr uint64_t kCapacity = uint64_t{80} << 30;
 
+  GlobalMemory() = default;
+  // For another host thread. It finds what `original` has, as `mirror_of` gives it.
+  GlobalMemory(const GlobalMemory& original, std::function<Storage*(Storage&)> mirror_of);
+
   // Frees all but the variables, and starts the addresses again.
   void reset(uint64_t seed, bool track_definedness);
   // Keeps every allocation and its bytes, and drops what the checkers knew of them.
@@ -40,7 +45,7 @@ class GlobalMemory {
 
   // Null when the device is full.
   Storage* allocate(uint64_t size, MemoryType type, HostSite site);
-  void adopt(void* host, uint64_t size, HostSite site);
+  Storage& adopt(void* host, uint64_t size, HostSite site);
   Storage& add_variable(const ptx::Variable& variable);
   void release(Storage& storage, std::string_view freed_by, HostSite site);
 
@@ -78,6 +83,8 @@ class GlobalMemory {
   Storage& insert(uint64_t address, uint64_t size, MemoryType type);
   Storage* search(uint64_t address) const;
 
+  const GlobalMemory* original_ = nullptr;
+  std::function<Storage*(Storage&)> mirror_of_;
   std::map<uint64_t, std::unique_ptr<Storage>> storages_;
   mutable std::array<Storage*, 256> recent_{};
   std::deque<FreedAllocation> freed_;

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <vector>
 
 #include "sim/base/operation.h"
 #include "sim/memory/buffer.h"
@@ -14,6 +13,8 @@
 #include "sim/memory/region.h"
 
 namespace simtcheck::sim {
+
+class Footprint;
 
 enum class MemoryType : uint8_t {
   device,  // The address faults on the host.
@@ -36,6 +37,9 @@ class Storage : public Region {
     data = buffer_.data();
   }
   void zero() { buffer_.zero(); }
+  // Has the bytes of `original`, and books of its own, for another host thread to keep. None counts as defined yet,
+  // unless all are.
+  void mirror(Storage& original);
 
   // Makes the bytes garbage: at once if they are few, else page by page as `touch` reaches them.
   void spoil(const Garbage& garbage, uint64_t key);
@@ -57,18 +61,23 @@ class Storage : public Region {
   bool is_plain() const { return unspoilt_pages_ == 0 && !pool; }
 
   MemoryType type = MemoryType::device;
-  uint32_t hidden_from = 0;  // A bit for each device whose kernels cannot reach it.
+  uint32_t hidden_from = 0;   // A bit for each device whose kernels cannot reach it.
+  bool is_read_only = false;  // For kernels. Only registered memory may be.
   bool free_queued = false;
   bool from_device_heap = false;
   bool has_unwritten_marks = false;
+  uint32_t host_accessed_before = 0;  // The host's last access came before this operation was queued.
   DefinedBytes defined;
   std::unique_ptr<Lifetime> lifetime;
   std::unique_ptr<Attachment> host_history;  // The checker's of host accesses.
-  std::unique_ptr<PoolBlocks> pool;
+  std::shared_ptr<PoolBlocks> pool;
   std::unique_ptr<Attachment> watches;  // Of the warps that spin on it.
+  Footprint* footprint = nullptr;       // Of a mirror of global memory.
+
+  static constexpr uint64_t kPageSize = 4096;
 
  private:
-  static constexpr uint64_t kPageSize = 4096;
+  enum class PageState : uint8_t { unspoilt, being_spoilt, spoilt };
 
   void spoil_pages(uint64_t offset, uint64_t length, bool overwrite);
 
@@ -76,7 +85,8 @@ class Storage : public Region {
   const Garbage* garbage_ = nullptr;
   uint64_t garbage_key_ = 0;
   uint64_t unspoilt_pages_ = 0;
-  std::vector<bool> spoilt_;
+  Buffer page_states_;
+  Storage* original_ = nullptr;
 };
 
 }  // namespace simtcheck::sim

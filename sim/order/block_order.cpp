@@ -120,7 +120,7 @@ bool BlockOrder::follows(uint32_t warp, int lane, const Operation& operation) co
 LaneMask BlockOrder::before_fence(uint32_t warp, int lane, const Stamp& stamp, Agent mirror) const {
   const auto known_as = [&](int agent) {
     const Stamp image{stamp.block, stamp.epoch, stamp.lanes, static_cast<Agent>(mirror + agent)};
-    return before_block(image) | before_warp(warp, image) | before_lane(warp, lane, image);
+    return before_thread(warp, lane, image);
   };
   const LaneMask by_floor = stamp.is_copy() || mirror == kInitMirrors ? 0 : known_as(kMirroredFloor);
   return by_floor == stamp.lanes ? by_floor : by_floor | known_as(stamp.agent);

@@ -98,6 +98,9 @@ class BlockOrder final : public Attachment {
   LaneMask before_block(const Stamp& stamp) const;
   LaneMask before_warp(uint32_t warp, const Stamp& stamp) const;
   LaneMask before_lane(uint32_t warp, int lane, const Stamp& stamp) const;
+  LaneMask before_thread(uint32_t warp, int lane, const Stamp& stamp) const {
+    return before_block(stamp) | before_warp(warp, stamp) | before_lane(warp, lane, stamp);
+  }
   // The same for any view, stream order between launches included.
   LaneMask covered_by(const View& view, const Stamp& stamp) const;
   // Which of `lanes` come after at least one of the stamp's lanes.

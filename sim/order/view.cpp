@@ -26,18 +26,10 @@ struct Node : ViewNode {
   std::array<Version, 2> includes{};  // Of other nodes that this one was last found to include.
 };
 
-// Nodes come and go by the million, and in bursts that the general allocator handles badly.
 template <class T>
 struct Pooled {  // NOLINT(bugprone-crtp-constructor-accessibility): it has no state to misuse.
-  static boost::pool<>& pool() {
-    static auto* const own = new boost::pool<>(sizeof(T), 32, 4096);  // Views may outlive static objects.
-    return *own;
-  }
-  static void* operator new(size_t /*size*/) {
-    void* memory = pool().malloc();
-    return memory != nullptr ? memory : throw std::bad_alloc();
-  }
-  static void operator delete(void* memory) { pool().free(memory); }
+  static void* operator new(size_t /*size*/);
+  static void operator delete(void* memory);
 };
 
 using Marks = boost::container::small_vector<Mark, 2>;
@@ -52,14 +44,41 @@ struct Branch : Node, Pooled<Branch> {
   Pointer high;
 };
 
+// Nodes come and go by the million, and in bursts that the general allocator handles badly.
+struct Forest {
+  template <class T>
+  boost::pool<>& pool() {
+    return std::is_same_v<T, Leaf> ? leaves : branches;
+  }
+
+  boost::pool<> leaves{sizeof(Leaf), 32, 4096};
+  boost::pool<> branches{sizeof(Branch), 32, 4096};
+  uint64_t lines = 0;
+};
+
+[[gnu::tls_model("initial-exec")]] thread_local Forest* own_forest = nullptr;
+
+Forest& forest() {
+  static auto* const common = new Forest;  // Views may outlive static objects.
+  return own_forest != nullptr ? *own_forest : *common;
+}
+
+template <class T>
+void* Pooled<T>::operator new(size_t /*size*/) {
+  void* memory = forest().pool<T>().malloc();
+  return memory != nullptr ? memory : throw std::bad_alloc();
+}
+
+template <class T>
+void Pooled<T>::operator delete(void* memory) {
+  forest().pool<T>().free(memory);
+}
+
 Node& node(const Pointer& p) { return static_cast<Node&>(*p); }
 const Leaf& leaf(const ViewNode& n) { return static_cast<const Leaf&>(n); }
 const Branch& branch(const ViewNode& n) { return static_cast<const Branch&>(n); }
 
-Version new_line() {
-  static uint64_t lines = 0;
-  return {++lines, 0};
-}
+Version new_line() { return {++forest().lines, 0}; }
 
 bool includes(const Node& a, const Node& b) {
   const auto reaches = [&](Version v) { return v.line == b.version.line && v.step >= b.version.step; };
@@ -177,6 +196,9 @@ std::optional<BlockId> first_leaf_from(const ViewNode& n, BlockId block) {
 }
 
 }  // namespace
+
+OwnViews::OwnViews() { own_forest = new Forest; }
+OwnViews::~OwnViews() { delete std::exchange(own_forest, nullptr); }
 
 void ViewNode::destroy(ViewNode* node) {
   if (node->bit == 0) {

@@ -22,6 +22,15 @@ struct ViewNode {
   }
 };
 
+// While this lives, its host thread needs no lock for its views. They must meet no others, and must not outlive it.
+class OwnViews {
+ public:
+  OwnViews();
+  OwnViews(const OwnViews&) = delete;
+  OwnViews& operator=(const OwnViews&) = delete;
+  ~OwnViews();
+};
+
 class View {
  public:
   View() = default;

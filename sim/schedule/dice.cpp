@@ -14,6 +14,8 @@ struct Dice::Engine {
 Dice::Dice(uint64_t seed) : engine_(new Engine{boost::random::mt19937_64(seed)}) {}
 Dice::~Dice() = default;
 
+void Dice::reseed(uint64_t seed) { engine_->generator.seed(seed); }
+
 uint32_t Dice::below(uint32_t bound) {
   return boost::random::uniform_int_distribution<uint32_t>(0, bound - 1)(engine_->generator);
 }

@@ -11,6 +11,8 @@ class Dice {
   explicit Dice(uint64_t seed);
   ~Dice();
 
+  void reseed(uint64_t seed);
+
   uint32_t below(uint32_t bound);
   bool one_in(uint32_t odds) { return below(odds) == 0; }
   // From 1 to `most`, with each power of two as likely as the next.

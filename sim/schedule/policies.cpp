@@ -29,9 +29,15 @@ class Seeded : public Strategy {
   uint32_t earlier_place(const Moment& /*at*/, uint32_t places) final {
     if (!store_dice_) {
       constexpr std::array<uint32_t, 4> kEarlyEighths = {0, 1, 3, 6};
-      early_eighths_ = kEarlyEighths[store_dice_.emplace(~seed_).below(kEarlyEighths.size())];
+      early_eighths_ = kEarlyEighths[store_dice_.emplace(~seed_ ^ salt_).below(kEarlyEighths.size())];
     }
     return store_dice_->below(8) < early_eighths_ ? 1 + store_dice_->below(places) : 0;
+  }
+
+  void start_afresh(uint32_t operation) override {
+    salt_ = (uint64_t{operation} + 1) * 0x9e3779b97f4a7c15;
+    dice_.reseed(seed_ ^ salt_);
+    store_dice_.reset();
   }
 
  protected:
@@ -41,6 +47,7 @@ class Seeded : public Strategy {
  private:
   Dice dice_;
   uint64_t seed_;
+  uint64_t salt_ = 0;
   std::optional<Dice> store_dice_;
   uint32_t early_eighths_ = 0;
   uint32_t stale_eighths_ = 0;  // The chance that a load which may be stale is.
@@ -122,6 +129,10 @@ class Starve final : public Random {
     }
     const size_t index = Random::pick(at);
     return ready[index].name == victim_ ? (index + 1) % ready.size() : index;
+  }
+  void start_afresh(uint32_t operation) override {
+    Random::start_afresh(operation);
+    victim_.reset();
   }
 
  private:

@@ -1,5 +1,7 @@
 #include "sim/schedule/scheduler.h"
 
+#include <utility>
+
 namespace simtcheck::sim {
 namespace {
 
@@ -18,26 +20,40 @@ constexpr size_t kMaxRecorded = 50'000;
 Scheduler::Scheduler(const Options& options, Strategy* strategy, std::function<void(RecordedChoice&)> annotate)
     : policy_(policy_of(options.schedule)),
       strategy_(strategy),
-      decision_cost_(options.checks ? kCheckedDecisionCost : kDecisionCost),
-      launch_credit_(decision_cost_ * (options.checks ? kCheckedLaunchDecisions : kLaunchDecisions)),
-      burst_credit_(decision_cost_ * kBurstDecisions),
+      checks_(options.checks),
       skips_plain_(strategy != nullptr && strategy->skips_plain_accesses()) {
-  if (strategy != nullptr && strategy->is_fair()) decision_cost_ = 0;
   if (options.record) annotate_ = std::move(annotate);
   on_launch();
 }
 
-void Scheduler::on_launch() {
-  credit_ = launch_credit_;
+void Scheduler::on_launch(Effort effort) {
+  const bool is_thorough = checks_ && effort == Effort::full;
+  const int64_t cost = is_thorough ? kCheckedDecisionCost : kDecisionCost;
+  decision_cost_ = strategy_ != nullptr && strategy_->is_fair() ? 0 : cost;
+  burst_credit_ = cost * kBurstDecisions;
+  credit_ = cost * (is_thorough ? kCheckedLaunchDecisions : kLaunchDecisions);
   exploring_ = strategy_ != nullptr;
 }
 
+void Scheduler::start_afresh(uint32_t operation) {
+  if (strategy_ != nullptr) strategy_->start_afresh(operation);
+  on_launch();
+}
+
+void Scheduler::make_ready_later(Task& warp, uint64_t turn) {
+  if (!std::exchange(warp.queued, true)) later_.emplace(turn, &warp);
+}
+
+void Scheduler::call_next() { ready_.warps.push_back(later_.extract(later_.begin()).mapped()); }
+
 void Scheduler::drop_all() {
   ready_ = {};
+  later_.clear();
   stop_ = Stop::blocked;
 }
 
 Task* Scheduler::decide() {
+  if (ready_.warps.empty() && !later_.empty()) call_next();
   if (ready_.size() == 0) return nullptr;
   const size_t serial = serial_pick();
   size_t index = serial;

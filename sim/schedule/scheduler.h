@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -22,13 +23,19 @@ class Scheduler {
   // With no strategy, the schedule is the serial one. `annotate` adds the time and the place of the warp that ran last.
   Scheduler(const Options& options, Strategy* strategy, std::function<void(RecordedChoice&)> annotate);
 
-  void on_launch();
+  // Exploring is worth little where the code shows that no order of warps can matter, unless they race.
+  enum class Effort : bool { light, full };
+  void on_launch(Effort effort = Effort::full);
   void make_ready(Task& task) {
     if (task.queued) return;
     task.queued = true;
     (task.is_warp() ? ready_.warps : ready_.starts).push_back(&task);
   }
+  // It becomes ready when no other warp is, or one waits for another. The lowest `turn` goes first.
+  void make_ready_later(Task& warp, uint64_t turn);
   void drop_all();
+  // See Strategy::start_afresh. No task is ready.
+  void start_afresh(uint32_t operation);
 
   // Takes the next task off the queue, or returns null if none is ready.
   Task* pick() {
@@ -54,7 +61,10 @@ class Scheduler {
     task.steps += visible_operations + (stop == Stop::preempted ? 0 : 1);
     last_ = {task.name, task.steps};
     stop_ = stop;
-    if (stop != Stop::blocked) make_ready(task);
+    if (stop != Stop::blocked) {
+      if (!later_.empty() && at_serial_stop()) call_next();
+      make_ready(task);
+    }
     if (exploring_ || !strategy_) return;
     credit_ += visible_operations + 1;
     exploring_ = credit_ >= burst_credit_;
@@ -79,6 +89,7 @@ class Scheduler {
  private:
   static constexpr uint32_t kLongestTurn = 4096;
 
+  void call_next();
   Task* decide();
   Task* take(size_t index);
   size_t serial_pick() const;
@@ -86,14 +97,15 @@ class Scheduler {
 
   Policy policy_;
   Strategy* strategy_;
-  int64_t decision_cost_;  // 0 for a fair strategy.
-  int64_t launch_credit_;
-  int64_t burst_credit_;
+  bool checks_;
+  int64_t decision_cost_ = 0;  // It stays so for a fair strategy.
+  int64_t burst_credit_ = 0;
   int64_t credit_ = 0;
   bool exploring_ = false;
   bool skips_plain_ = false;
 
   ReadyTasks ready_;
+  std::multimap<uint64_t, Task*> later_;
   Moment last_{{.warp = Task::kNotAWarp + 1}};  // Before anything has run, a name that no task has.
   Stop stop_ = Stop::blocked;
 

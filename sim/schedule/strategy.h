@@ -45,6 +45,8 @@ class Strategy {
   // Whether a turn that runs out before a plain access may go on, so as to end at an atomic or a fence. Between those,
   // the order of threads does not matter unless they race, and the race checker needs no help.
   virtual bool skips_plain_accesses() const { return false; }
+  // From now on its choices depend on nothing that came before, but on the number of the operation that has ended.
+  virtual void start_afresh(uint32_t /*operation*/) {}
   virtual void summarise(Outcome& /*outcome*/) const {}
 };
 

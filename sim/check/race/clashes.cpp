@@ -16,8 +16,7 @@ void Clashes::Clash::add(Stamp store, int lane) {
 bool Clashes::Clash::precedes(const Threads& thread) const {
   const BlockOrder& block = BlockOrder::of(*thread.block);
   return std::ranges::all_of(stores, [&](const Stamp& store) {
-    return (block.before_block(store) | block.before_warp(thread.warp, store) |
-            block.before_lane(thread.warp, first_lane(thread.lanes), store)) == store.lanes;
+    return block.before_thread(thread.warp, first_lane(thread.lanes), store) == store.lanes;
   });
 }
 

@@ -283,8 +283,7 @@ void search_unfenced_writes(const Scene& scene, const BlockOrder& block, const A
       LaneMask lanes = old.lanes & ~block.before_fence(run.warp(), lane, old, mirror);
       if (lanes == 0) continue;
       // One that is not ordered at all is an ordinary race.
-      lanes &= old.lanes_touching(bytes) & (block.before_block(old) | block.before_warp(run.warp(), old) |
-                                            block.before_lane(run.warp(), lane, old));
+      lanes &= old.lanes_touching(bytes) & block.before_thread(run.warp(), lane, old);
       if (lanes == 0) continue;
       scene.reporter.report({Verdict::unfenced,
                              {&scene.timeline.launch_of(old.block), &old, first_lane(lanes)},

@@ -9,15 +9,6 @@
 namespace simtcheck::sim {
 namespace {
 
-// Calls `visit(offset, size)` for each stretch of memory.
-template <class Visit>
-void each_stretch(const StepAccess& access, Visit visit) {
-  const LaneMask lanes = access.threads.lanes;
-  const uint64_t size = access.site->size;
-  if (access.contiguous) return visit(access.offset(first_lane(lanes)), size * std::popcount(lanes));
-  for (const int lane : EachLane{lanes}) visit(access.offset(lane), size);
-}
-
 bool is_defined(const Storage& storage, uint64_t offset, uint64_t size) {
   if (!storage.has_unwritten_marks) return storage.defined.defined(offset, size);
   for (uint64_t word = offset / 4 * 4; word < offset + size; word += 4) {
@@ -60,27 +51,19 @@ void UndefinedChecker::follow(const StepAccess& access) {
 
 void UndefinedChecker::follow(const RegularStep& access) {
   DefinedBytes& bytes = access.storage.defined;
-  const LaneMask lanes = access.threads.lanes;
-  const uint64_t size = access.site->size;
   bool is_done = !access.context.frame->followed && astray_ == 0;
-  const auto settle = [&](int64_t offset, uint64_t length) {
+  const auto settle = [&](uint64_t offset, uint64_t length) {
     if (access.site->effect == Effect::write) return bytes.define(offset, length);
     is_done &= bytes.defined(offset, length);
   };
-  if (is_done && access.is_contiguous()) {
-    settle(access.offset(first_lane(lanes)), size * std::popcount(lanes));
-  } else if (is_done && lanes == kAllLanes) {
-    for (const int64_t start : access.starts) settle(start, access.repeats ? size : kOctet * size);
-  } else {
-    is_done = false;
-  }
+  if (is_done) access.each_stretch(settle);
   if (!is_done) follow(RegularStep::InFull(access));
 }
 
 void UndefinedChecker::follow_load(const StepAccess& access) {
   clear_outputs(access);
   bool defined = true;
-  each_stretch(access, [&](uint64_t offset, uint64_t size) { defined &= is_defined(access.storage, offset, size); });
+  access.each_stretch([&](uint64_t offset, uint64_t size) { defined &= is_defined(access.storage, offset, size); });
   if (defined) return;
   const MemoryForm& form = std::get<MemoryForm>(access.step.info->form);
   for (const int lane : EachLane{access.threads.lanes}) {
@@ -93,7 +76,7 @@ void UndefinedChecker::follow_load(const StepAccess& access) {
 }
 
 void UndefinedChecker::follow_store(const StepAccess& access) {
-  each_stretch(access, [&](uint64_t offset, uint64_t size) { access.storage.defined.define(offset, size); });
+  access.each_stretch([&](uint64_t offset, uint64_t size) { access.storage.defined.define(offset, size); });
   const Frame& frame = *access.context.frame;
   if (!frame.followed && frame.caller == nullptr) return;
   const MemoryForm& form = std::get<MemoryForm>(access.step.info->form);

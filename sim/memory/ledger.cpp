@@ -1,0 +1,135 @@
+#include "sim/memory/ledger.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <utility>
+
+#include "sim/memory/address_map.h"
+
+namespace simtcheck::sim {
+namespace {
+
+constexpr uint64_t kPageSize = Storage::kPageSize;
+
+Buffer pointer_for_each_page(const Storage& storage) {
+  return Buffer(round_up(storage.size, kPageSize) / kPageSize * sizeof(void*));
+}
+
+std::byte*& saved_page(const Account& account, uint64_t number) {
+  return reinterpret_cast<std::byte**>(account.saved_pages.data())[number];
+}
+
+uint64_t bytes_in_page(const Storage& storage, uint64_t number) {
+  return std::min(kPageSize, storage.size - number * kPageSize);
+}
+
+}  // namespace
+
+Account::Account(Storage& original) : original(original), saved_pages(pointer_for_each_page(original)) {}
+
+Footprint::Footprint(Account& account, Storage& mirror)
+    : account_(account), mirror_(mirror), by_number_(pointer_for_each_page(mirror)) {}
+
+std::unique_lock<std::mutex> Footprint::lock_for_update(const void* kind) {
+  std::unique_lock lock(account_.updating);
+  account_.mixes_updates |= account_.update_kind != nullptr && account_.update_kind != kind;
+  account_.update_kind = kind;
+  return lock;
+}
+
+// Rooms grow, so that a small launch clears little and a large one has large pages.
+std::byte* Footprint::take_room(uint64_t size) {
+  constexpr uint64_t kFirstRoom = 16 << 10;
+  if (room_left_ < size) {
+    room_left_ = kFirstRoom << std::min<size_t>(2 * rooms_.size(), 8);
+    rooms_.emplace_back(room_left_).expect_dense(0, room_left_);
+  }
+  const Buffer& room = rooms_.back();
+  return room.data() + room.size() - std::exchange(room_left_, room_left_ - size);
+}
+
+Footprint::Page& Footprint::add_page(uint64_t number) {
+  const DefinedBytes& defined = account_.original.defined;
+  const uint64_t words = defined.all() ? 0 : round_up(bytes_in_page(mirror_, number), 64) / 64;
+  for (uint64_t word = number * kWords; word < number * kWords + words; ++word)
+    mirror_.defined.define_word(word, defined.word(word));
+  return *pages_.emplace_back(new (take_room(round_up(sizeof(Page), 64))) Page{number});
+}
+
+// No thread writes to a page until some copy of it is in the account. So the first to get there is of the page as it
+// was, and one that another thread's writes have torn comes too late.
+void Footprint::save(Page& page) {
+  page.is_saved = true;
+  const std::atomic_ref saved(saved_page(account_, page.number));
+  std::byte* none = nullptr;
+  if (saved.load() != none) return;
+  const uint64_t size = bytes_in_page(mirror_, page.number);
+  mirror_.touch(page.number * kPageSize, size);
+  std::byte* copy = take_room(kPageSize);
+  std::memcpy(copy, mirror_.data + page.number * kPageSize, size);
+  saved.compare_exchange_strong(none, copy);
+}
+
+bool Footprint::writes_what_is_touched_by(const Footprint& other) const {
+  uint64_t common = 0;
+  for (const Page* own : pages_) {
+    const Page* others = own->is_saved ? other.slot(own->number) : nullptr;
+    for (uint64_t word = 0; others != nullptr && word < kWords; ++word)
+      common |= own->written[word] & (others->read[word] | others->written[word]);
+  }
+  return common != 0;
+}
+
+void Ledger::open(Storage& mirror, Storage& original) {
+  mirror.mirror(original);
+  if (original.space != ptx::Space::global) return;
+  const std::lock_guard lock(mutex_);
+  Account& account = accounts_.try_emplace(&original, original).first->second;
+  mirror.footprint = &account.footprints.emplace_back(account, mirror);
+}
+
+// Like the rule of sim/check/determinacy.cpp, it judges a storage with updates as a whole.
+bool Ledger::threads_kept_apart() const {
+  return std::ranges::all_of(accounts_, [](const auto& entry) {
+    const Account& account = entry.second;
+    const auto& all = account.footprints;
+    if (account.update_kind != nullptr)
+      return !account.mixes_updates && std::ranges::none_of(all, &Footprint::has_plain_);
+    return std::ranges::none_of(all, [&](const Footprint& one) {
+      return std::ranges::any_of(
+          all, [&](const Footprint& other) { return &one != &other && one.writes_what_is_touched_by(other); });
+    });
+  });
+}
+
+template <class Visit>
+void Ledger::each_written_page(Visit visit) const {
+  for (const auto& [storage, account] : accounts_) {
+    for (const Footprint& footprint : account.footprints) {
+      for (const Footprint::Page* page : footprint.pages_)
+        if (page->is_saved) visit(account, *page);
+    }
+  }
+}
+
+void Ledger::define_written_bytes() const {
+  each_written_page([](const Account& account, const Footprint::Page& page) {
+    DefinedBytes& defined = account.original.defined;
+    for (uint64_t word = 0; word < Footprint::kWords && !defined.all(); ++word)
+      if (page.written[word] != 0) defined.define_word(page.number * Footprint::kWords + word, page.written[word]);
+  });
+}
+
+// Byte by byte, since the host may be using the others.
+void Ledger::undo() const {
+  each_written_page([](const Account& account, const Footprint::Page& page) {
+    const std::byte* saved = saved_page(account, page.number);
+    std::byte* data = account.original.data + page.number * kPageSize;
+    const uint64_t size = saved != nullptr ? bytes_in_page(account.original, page.number) : 0;
+    for (uint64_t byte = 0; byte < size; ++byte)
+      if ((page.written[byte / 64] >> byte % 64 & 1) != 0) data[byte] = saved[byte];
+  });
+}
+
+}  // namespace simtcheck::sim
