@@ -44,10 +44,7 @@ int jit_link(std::string_view name, Arguments... arguments) {
 void remember(const void* data, size_t size, host::Code code) {
   std::string cubin(static_cast<const char*>(data), size);
   const host::CallLock lock(caller());
-  try {
-    code.registers = binary::register_counts(cubin);
-  } catch (const Refused&) {  // NOLINT(bugprone-empty-catch): the counts only limit occupancy.
-  }
+  code.registers = binary::register_counts(cubin);
   if (size != 0 && !code.texts.empty()) process().registry.remember(std::move(cubin), std::move(code));
 }
 

@@ -54,8 +54,7 @@ SIMTCHECK_EXPORT const char* simtcheck_sim_test_findings() {
   caller().enter(__func__, Sticky::ignored, [] {
     if (process().run.is_controlled()) return;
     process().catch_up();
-    const Outcome news = process().run.take_news();
-    text = to_text(news.findings) + (news.refusal ? "simtcheck: " + to_text(*news.refusal) : "");
+    text = news_text(process().run.take_news());
   });
   return text.c_str();
 }

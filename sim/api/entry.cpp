@@ -1,4 +1,4 @@
-// C entry points and the C library's hooks are handed no state, so here, and nowhere else, it is global.
+// C entry points and the C library's hooks are handed no state, so the process and each thread's caller are global.
 #include "sim/api/entry.h"
 
 #include <pthread.h>

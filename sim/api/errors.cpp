@@ -33,6 +33,7 @@ ErrorCodes codes_of(host::Error error) {
     case unsupported_limit: return {cudaErrorUnsupportedLimit, CUDA_ERROR_UNSUPPORTED_LIMIT};
     case illegal_state: return {cudaErrorIllegalState, CUDA_ERROR_ILLEGAL_STATE};
     case not_permitted: return {cudaErrorNotPermitted, CUDA_ERROR_NOT_PERMITTED};
+    case not_supported: return {cudaErrorNotSupported, CUDA_ERROR_NOT_SUPPORTED};
     case out_of_memory: return {cudaErrorMemoryAllocation, CUDA_ERROR_OUT_OF_MEMORY};
     case file_not_found: return {cudaErrorFileNotFound, CUDA_ERROR_FILE_NOT_FOUND};
     case operating_system: return {cudaErrorOperatingSystem, CUDA_ERROR_OPERATING_SYSTEM};

@@ -92,8 +92,7 @@ SIMTCHECK_EXPORT const char* simtcheck_sim_news(int* has_findings) {
   caller().enter(__func__, Sticky::ignored, [] { process().catch_up(); });
   const host::CallLock lock(caller());
   const Outcome news = process().run.take_news();
-  text = to_text(news.findings);
-  if (news.refusal) text += "simtcheck: " + to_text(*news.refusal);
+  text = news_text(news);
   *has_findings = news.findings.empty() ? 0 : 1;
   return text.c_str();
 }

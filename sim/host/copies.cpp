@@ -104,11 +104,17 @@ std::vector<Transfer> transfers(const CopyWork& copy) {
   return slices;
 }
 
+void take_host_source(CopyWork& copy) {
+  if (copy.box.extent.empty() || (copy.from != Side::pinned && copy.from != Side::managed)) return;
+  stage(copy);
+  copy.from = Side::pageable;
+}
+
 void copy(const Caller& caller, CopyWork work, Mode mode, Handle stream) {
   Stream& on = stream_of(caller, stream);
   if (work.box.extent.empty()) return;
   const bool waits = !on.capturing && host_waits(work, mode);
-  if (!on.capturing && !waits && work.from == Side::pageable) stage(work);
+  if (!on.capturing && !waits && work.from == Side::pageable && !work.staging) stage(work);
   const bool may_land_late =
       work.from == Side::pageable && work.to == Side::device &&
       work.box.extent.width * work.box.extent.height * work.box.extent.depth > kLargestPromptUpload;

@@ -16,6 +16,8 @@ enum class Mode : uint8_t { sync, async };
 CopyWork copy_work(Process& process, const Box& box);
 CopyWork copy_work(Process& process, uint64_t to, uint64_t from, uint64_t size, Direction direction);
 std::vector<Transfer> transfers(const CopyWork& copy);
+// The copy will be of what a pinned or managed source holds now.
+void take_host_source(CopyWork& copy);
 void copy(const Caller& caller, CopyWork work, Mode mode, Handle stream);
 
 FillWork fill_work(Process& process, const FillArea& area);

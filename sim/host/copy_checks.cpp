@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "sim/host/copies.h"
 
 namespace simtcheck::sim::host {
@@ -38,6 +40,31 @@ void keep_host_pointers(Work& work) {
   if (copy == nullptr || copy->box.extent.empty()) return;
   if (copy->to == Side::pageable) copy->kept_pointers.push_back(std::make_shared<HostPointer>(copy->box.to.base));
   if (copy->from == Side::pageable) copy->kept_pointers.push_back(std::make_shared<HostPointer>(copy->box.from.base));
+}
+
+void check_batch(const Caller& caller, std::span<const CopyWork> copies) {
+  struct Stretch {
+    uint64_t begin;
+    uint64_t end;
+    bool is_written;
+  };
+  std::vector<Stretch> stretches;
+  for (const CopyWork& copy : copies) {
+    const auto& [to, from, extent, direction] = copy.box;
+    if (extent.empty() || to.base == from.base) continue;
+    stretches.push_back({to.base, to.base + extent.width, true});
+    stretches.push_back({from.base, from.base + extent.width, false});
+  }
+  std::ranges::sort(stretches, {}, &Stretch::begin);
+  uint64_t touched_until = 0;
+  uint64_t written_until = 0;
+  for (const auto& [begin, end, is_written] : stretches) {
+    if (begin < (is_written ? touched_until : written_until))
+      return caller.report("one copy of a batch writes bytes that another reads or writes",
+                           "two batches. The copies of one may run in any order.");
+    touched_until = std::max(touched_until, end);
+    if (is_written) written_until = std::max(written_until, end);
+  }
 }
 
 bool check_copy(Process& process, const CopyWork& copy, const Call& call) {

@@ -31,6 +31,7 @@ enum class Error : uint8_t {
   unsupported_limit,
   illegal_state,
   not_permitted,
+  not_supported,
   out_of_memory,
   file_not_found,
   operating_system,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "sim/host/copy_checks.h"
 #include "sim/host/launches.h"
@@ -15,6 +16,11 @@ std::vector<Node*> nodes_where(const Graph& graph, const Predicate& wanted) {
   for (const auto& node : graph.nodes)
     if (wanted(*node)) nodes.push_back(node.get());
   return nodes;
+}
+
+bool may_overlap(const Node& node) {
+  const auto* launch = std::get_if<KernelWork>(&node.work);
+  return launch != nullptr && launch->shape.starts_early && node.after.size() == 1;
 }
 
 }  // namespace
@@ -78,7 +84,21 @@ void Graph::add_edge(Handle from, Handle to) {
   target.after.push_back(&source);
 }
 
-void Graph::remove_edge(Handle from, Handle to) { require(std::erase(member(to).after, &member(from)) == 1); }
+void Graph::remove_edge(Handle from, Handle to) {
+  Node& target = member(to);
+  require(std::erase(target.after, &member(from)) == 1);
+  auto* launch = std::get_if<KernelWork>(&target.work);
+  if (launch != nullptr && target.after.empty()) launch->shape.starts_early = false;
+}
+
+bool Graph::has_overlap_left_out() const {
+  std::unordered_set<const Node*> overlapped;
+  return std::ranges::any_of(nodes, [&](const auto& node) {
+    if (may_overlap(*node)) return !overlapped.insert(node->after.front()).second;
+    const auto* launch = std::get_if<KernelWork>(&node->work);
+    return launch != nullptr && launch->shape.starts_early && node->after.size() > 1;
+  });
+}
 
 std::vector<Node*> Graph::all_nodes() const {
   return nodes_where(*this, [](const Node&) { return true; });
@@ -143,27 +163,31 @@ void Graph::enqueue(System::Stream queue) {
   struct Queued {
     std::optional<System::Stream> open_queue;  // Set while the node is the last on its queue.
     StreamClock clock;
+    bool is_overlapped = false;  // Its queue is kept for a dependent launch, which can overlap it only there.
   };
   System& system = process().system();
   system.order_after(queue, last_launch_);  // Launches of one graph never overlap.
   if (is_launched_itself) set_conditions(queue);
   const StreamClock start = system.clock(queue);
   std::unordered_map<const Node*, Queued> queued;
+  for (const auto& node : nodes)
+    if (may_overlap(*node)) queued[node->after.front()].is_overlapped = true;
   size_t side_queues = 0;
-  for (const Node* node : in_order()) {
+  const std::vector<Node*> order = in_order();
+  for (const Node* node : order) {
     std::optional<System::Stream> chosen;
     StreamClock after = start;
-    if (queued.empty()) chosen = queue;
-    const auto* launch = std::get_if<KernelWork>(&node->work);
-    const bool may_overlap = launch != nullptr && launch->shape.starts_early && node->after.size() == 1;
+    if (node == order.front()) chosen = queue;
     for (const Node* dependency : node->after) {
-      if (!chosen) chosen.swap(queued[dependency].open_queue);
-      if (!may_overlap || !chosen) join(after, queued[dependency].clock);
+      Queued& earlier = queued[dependency];
+      if (!chosen && (may_overlap(*node) || !earlier.is_overlapped)) chosen.swap(earlier.open_queue);
+      if (!may_overlap(*node) || !chosen) join(after, earlier.clock);
     }
     if (!chosen) chosen = side_queue(side_queues++);
     system.order_after(*chosen, after);
     if (node->enabled) host::enqueue(process(), *chosen, node->work, node->call);
-    queued[node] = {chosen, system.clock(*chosen)};
+    queued[node].open_queue = chosen;
+    queued[node].clock = system.clock(*chosen);
     join(last_launch_, queued[node].clock);
   }
   system.order_after(queue, last_launch_);

@@ -84,6 +84,8 @@ struct Graph final : Resource {
   std::vector<Node*> all_nodes() const;
   std::vector<Node*> roots() const;
   Edges edges() const;
+  // Some kernel may start early, and `enqueue` makes it wait: it has several dependencies, or is the second on one.
+  bool has_overlap_left_out() const;
   // Its nodes remember where they came from.
   std::unique_ptr<Graph> clone() const;
 

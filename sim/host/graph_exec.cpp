@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "sim/host/allocations.h"
 #include "sim/host/capture.h"
 
 namespace simtcheck::sim::host {
@@ -46,14 +47,20 @@ GraphExec::GraphExec(Context& context, const Graph& original, uint64_t flags)
 }
 
 void GraphExec::launch(Caller& caller, Stream& on) const {
+  constexpr uint64_t kFreesOnLaunch = 1;
   forbid_capture_of(on);
+  for (const auto& node : graph->nodes) {
+    const auto* allocation = std::get_if<AllocateWork>(&node->work);
+    const AllocationNote* note = allocation != nullptr ? note_at(process(), allocation->address) : nullptr;
+    require(note == nullptr || !note->is_live || (flags & kFreesOnLaunch) != 0);
+  }
   on.submit(caller, ChildWork{graph});
 }
 
 GraphUpdate GraphExec::update(const Graph& fresh) const {
-  const auto copy = fresh.clone();
   const GraphUpdate difference = compare(*graph, fresh);
   if (difference.result != Result::done) return difference;
+  const auto copy = fresh.clone();
   for (size_t i = 0; i < graph->nodes.size(); ++i) {
     graph->nodes[i]->work = std::move(copy->nodes[i]->work);
     graph->nodes[i]->call = copy->nodes[i]->call;

@@ -19,10 +19,11 @@ Stream& built_in(Context& context, Handle& handle) {
 }  // namespace
 
 Stream::Stream(Context& context, Blocking blocking, int priority)
-    : Resource(context),
-      queue(process().system().create_stream()),
-      blocking(blocking),
-      priority(std::clamp(priority, h100::kHighestPriority, 0)) {}
+    : Resource(context), queue(process().system().create_stream()), blocking(blocking) {
+  set_priority(priority);
+}
+
+void Stream::set_priority(int wanted) { priority = std::clamp(wanted, h100::kHighestPriority, 0); }
 
 // The legacy stream waits for every blocking stream, and they for it.
 template <class Queue>

@@ -19,6 +19,7 @@ struct Stream final : Resource {
 
   Stream(Context& context, Blocking blocking, int priority = 0);
 
+  void set_priority(int wanted);
   bool is_legacy() const { return handle() == context.legacy_stream; }
   bool is_blocking() const { return blocking == Blocking::yes && !is_legacy(); }
 
@@ -40,7 +41,7 @@ struct Stream final : Resource {
 
   const System::Stream queue;
   const Blocking blocking;
-  const int priority;
+  int priority = 0;
   LaunchAttributes attributes;
   std::optional<CapturePoint> capturing;
 

@@ -69,22 +69,14 @@ void VirtualMemory::map(uint64_t address, uint64_t size, uint64_t offset, uint64
   require(range != reserved_.begin());
   for (--range; range != reserved_.end() && range->first <= reach; ++range) reach = std::max(reach, range->second);
   auto& mappings = process_.system().mappings();
-  require(size <= reach - address && !mapping_at(address) &&
+  require(size <= reach - address && !process_.system().find_mapping(address) &&
           mappings.lower_bound(address) == mappings.lower_bound(address + size));
   mappings[address] = {address, size, memory.address};
   ++memory.mappings;
 }
 
-const Mapping* VirtualMemory::mapping_at(uint64_t address) {
-  const auto& mappings = process_.system().mappings();
-  const auto next = mappings.upper_bound(address);
-  if (next == mappings.begin()) return nullptr;
-  const Mapping& mapping = std::prev(next)->second;
-  return address - mapping.address < mapping.size ? &mapping : nullptr;
-}
-
 PhysicalMemory* VirtualMemory::behind(uint64_t address) {
-  const Mapping* mapping = mapping_at(address);
+  const Mapping* mapping = process_.system().find_mapping(address);
   return mapping ? &physical_.at(mapping->target) : nullptr;
 }
 

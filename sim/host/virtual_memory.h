@@ -39,7 +39,6 @@ class VirtualMemory {
   void unmap(const Caller& caller, uint64_t address, uint64_t size);
   void set_access(uint64_t address, uint64_t size, uint32_t devices, bool reads, bool writes);
   // Null if nothing is mapped there.
-  const Mapping* mapping_at(uint64_t address);
   PhysicalMemory* behind(uint64_t address);
 
   // The simulator has lost its memory.

@@ -28,9 +28,6 @@ struct FloatFormat {
   // e4m3 has no infinity, and uses its last exponent for numbers, all but canonical_nan().
   constexpr bool has_infinity() const { return exponent_bits != 4; }
   constexpr uint64_t max_finite() const { return (has_infinity() ? infinity() : canonical_nan()) - 1; }
-  constexpr bool is_nan(uint64_t bits) const {
-    return (bits & (sign() - 1)) > (has_infinity() ? infinity() : max_finite());
-  }
   constexpr uint64_t flushed(uint64_t bits) const { return (bits & infinity()) == 0 ? bits & sign() : bits; }
 };
 

@@ -224,6 +224,10 @@ std::string to_text(const std::vector<Finding>& findings) {
   return rest.empty() ? out : out + rest.substr(1) + '\n';
 }
 
+std::string news_text(const Outcome& outcome) {
+  return to_text(outcome.findings) + (outcome.refusal ? "simtcheck: " + to_text(*outcome.refusal) : "");
+}
+
 std::string watched_text(const Outcome& outcome) {
   std::string out = outcome.watched.empty() ? "watch: no access matched\n" : "watch: the accesses in order\n";
   size_t number = 0;

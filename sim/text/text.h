@@ -20,6 +20,8 @@ std::string to_text(const Finding& finding);
 std::string to_text(const Refusal& refusal);
 // The first of each cause in full, and then `same_causes`. A blank line follows each.
 std::string to_text(const std::vector<Finding>& findings);
+// Its findings, and then its refusal.
+std::string news_text(const Outcome& outcome);
 // For each cause, the lines of the findings after its first. Each list has a blank line before it.
 std::string same_causes(const std::vector<Finding>& findings);
 // Those that have no cause in common with an earlier one.

@@ -231,6 +231,21 @@ class Ordering(Case):
     def test_branches_of_a_graph_are_unordered(self) -> None:
         self.assertEqual(self.scenario("graph-branches").lines(), {line_of("produce"), line_of("consume")})
 
+    @unittest.skipUnless(Path(program("overlaps")).exists(), "it needs CUDA 13")
+    def test_what_lets_work_overlap_is_followed_or_noted(self) -> None:
+        for name, status, phrase in (
+            ("early_reader_beside_a_late_one", FINDING, "race"),
+            ("edge_made_plain", 0, "no findings"),
+            ("edge_from_the_start", FINDING, "counts as a full one"),
+            ("programmatic_event", FINDING, "counts as the kernel's end"),
+            ("batch_with_a_chain", FINDING, "one copy of a batch writes bytes"),
+            ("batch_read_during_the_call", 0, "no findings"),
+            ("errors", 0, "no findings"),
+        ):
+            with self.subTest(name):
+                run = self.simtcheck("--strict", "--allow-no-launches", "--", program("overlaps"), name)
+                self.expect(run, status, phrase, stdout="ok\n")
+
     def test_host_threads(self) -> None:
         self.expect(self.scenario("many-threads"), 0, "100 kernels", stdout="6400\n")
         self.expect(self.scenario("rescued-by-thread"), 0, stdout="cudaSuccess\n")

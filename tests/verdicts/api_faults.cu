@@ -312,6 +312,47 @@ bool cublas_leading_dimension_too_long() {
   return fetch(y) == 0;
 }
 
+// case cublas_result_is_a_factor: api
+// options: --allow-no-launches
+bool cublas_result_is_a_factor() {
+  const float one = 1;
+  auto* a = zeros<float>();
+  auto* b = zeros<float>();
+  auto* c = kFixed ? zeros<float>() : a;
+  cublasSgemm(new_handle(), CUBLAS_OP_N, CUBLAS_OP_N, 8, 8, 8, &one, a, 8, b, 8, &one, c, 8);  // BUG
+  return fetch(c) == 0;
+}
+
+// case read_after_a_launch_has_only_begun: race
+__global__ void pass_on(const int* from, int* to) { *to = *from; }  // BUG
+
+bool read_after_a_launch_has_only_begun() {
+  int* data = zeros();
+  cudaStream_t first = new_stream();
+  cudaStream_t second = new_stream();
+  cudaLaunchAttribute begun{cudaLaunchAttributeLaunchCompletionEvent};
+  cudaEvent_t& event = begun.val.launchCompletionEvent.event;
+  cudaEventCreateWithFlags(&event, cudaEventDisableTiming);
+  const cudaLaunchConfig_t config{1, 1, 0, first, &begun, 1};
+  cudaLaunchKernelEx(&config, set_one, data);
+  if (kFixed) cudaEventRecord(event, first);
+  cudaStreamWaitEvent(second, event);
+  pass_on<<<1, 1, 0, second>>>(data, data + 1);
+  return fetch(data + 1) == 1;
+}
+
+// case registered_read_only: out-of-bounds
+__global__ void overwrite(int* to) { *to = 9; }  // BUG
+
+bool registered_read_only() {
+  alignas(4096) static int page[1024] = {5};
+  int* data = zeros();
+  cudaHostRegister(page, sizeof page, cudaHostRegisterMapped | cudaHostRegisterReadOnly);
+  pass_on<<<1, 1>>>(page, data);
+  overwrite<<<1, 1>>>(kFixed ? data + 1 : page);
+  return fetch(data) == 5;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -336,6 +377,9 @@ int main(int argc, char** argv) {
                                   CASE(cublas_on_another_device),
                                   CASE(cublas_adds_to_an_unwritten_result),
                                   CASE(cublas_leading_dimension_too_long),
+                                  CASE(cublas_result_is_a_factor),
+                                  CASE(read_after_a_launch_has_only_begun),
+                                  CASE(registered_read_only),
                               });
 }
 // NOLINTEND(modernize-use-nullptr)

@@ -18,6 +18,8 @@ struct Product {
   void submit(const Session& session, Number scale, In alpha, In beta, const Batch& batch = {}) const {
     require(batch.count >= 0);
     if (batch.count == 0 || c.rows == 0 || c.columns == 0) return;
+    if (!batch.is_listed && a.columns != 0 && (c.address == a.address || c.address == b.address))
+      caller().report("the result of a product is also one of its factors", "a buffer of its own for the result.");
     session.submit(host::multiply(session.scalar(alpha, scale), {a, batch.steps[0], batch.is_listed},
                                   {b, batch.steps[1], batch.is_listed}, session.scalar(beta, scale),
                                   {c, batch.steps[2], batch.is_listed}, batch.count));
@@ -37,6 +39,7 @@ struct Operand {
 Product of_matrices(int op_a, int op_b, int64_t m, int64_t n, int64_t k, const Operand& a, const Operand& b,
                     const Operand& c) {
   require(a.number.is_complex == c.number.is_complex && b.number.is_complex == c.number.is_complex);
+  require(a.number.type == b.number.type, Error::not_supported);
   return {matrix_of(a.memory, a.number, op_a, m, k, a.leading), matrix_of(b.memory, b.number, op_b, k, n, b.leading),
           matrix_of(c.memory, c.number, 0, m, n, c.leading)};
 }

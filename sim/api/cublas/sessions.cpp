@@ -78,9 +78,16 @@ Matrix vector_of(const void* memory, Number number, int64_t count, int64_t step)
 }
 
 int status_of(Error error) {
-  enum Status : uint8_t { success = 0, not_initialised = 1, invalid_value = 7, execution_failed = 13 };
+  enum Status : uint8_t {
+    success = 0,
+    not_initialised = 1,
+    invalid_value = 7,
+    execution_failed = 13,
+    not_supported = 15
+  };
   if (error == Error::none) return success;
   if (error == Error::not_initialised) return not_initialised;
+  if (error == Error::not_supported) return not_supported;
   return error == Error::invalid_value ? invalid_value : execution_failed;
 }
 

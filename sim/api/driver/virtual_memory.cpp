@@ -84,7 +84,7 @@ SIMTCHECK_EXPORT CUresult cuMemSetAccess(CUdeviceptr address, size_t size, const
 SIMTCHECK_EXPORT CUresult cuMemGetAccess(unsigned long long* flags, const CUmemLocation* location,
                                          CUdeviceptr address) {
   return serve(__func__, [&] {
-    const Mapping& mapping = given(memory().mapping_at(address));
+    const Mapping& mapping = given(process().system().find_mapping(address));
     const uint32_t bit = device_at(given(location)).bit();
     given(flags) = (mapping.readers & bit) != 0 ? CU_MEM_ACCESS_FLAGS_PROT_READ : CU_MEM_ACCESS_FLAGS_PROT_NONE;
     if ((mapping.writers & bit) != 0) *flags = CU_MEM_ACCESS_FLAGS_PROT_READWRITE;

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "sim/api/runtime/parameters.h"
 #include "sim/api/runtime/versioned.h"
 #include "sim/host/capture.h"
 
@@ -28,11 +29,12 @@ SIMTCHECK_EXPORT cudaError_t cudaStreamBeginCapture(cudaStream_t handle, cudaStr
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t handle, cudaGraph_t graph,
-                                                           const cudaGraphNode_t* after, const cudaGraphEdgeData*,
+                                                           const cudaGraphNode_t* after, const cudaGraphEdgeData* edges,
                                                            size_t count, cudaStreamCaptureMode mode) {
   return serve(__func__, [&] {
     require(graph != nullptr);
     const auto frontier = handles_of(after, count);
+    take_as_plain(edges, count);
     host::begin_capture(caller(), stream(handle), handle_of(graph), frontier, mode_of(mode));
   });
 }
@@ -72,12 +74,13 @@ cudaError_t get_capture_info(cudaStream_t handle, cudaStreamCaptureStatus* statu
   });
 }
 
-cudaError_t update_capture_dependencies(cudaStream_t handle, cudaGraphNode_t* after, const cudaGraphEdgeData*,
+cudaError_t update_capture_dependencies(cudaStream_t handle, cudaGraphNode_t* after, const cudaGraphEdgeData* edges,
                                         size_t count, unsigned flags) {
   return serve("cudaStreamUpdateCaptureDependencies", [&] {
     auto& point = stream(handle).capturing;
     require(point.has_value(), Error::illegal_state);
     const auto nodes = handles_of(after, count);
+    take_as_plain(edges, count);
     flags == cudaStreamSetCaptureDependencies ? host::replace_frontier(*point, nodes)
                                               : host::extend_frontier(*point, nodes);
   });

@@ -1,9 +1,12 @@
 // Copies, memsets and symbols.
 #include "sim/host/copies.h"
 
+#include <algorithm>
+
 #include "sim/api/runtime/parameters.h"
 #include "sim/api/runtime/versioned.h"
 #include "sim/host/allocations.h"
+#include "sim/host/copy_checks.h"
 
 namespace simtcheck::sim::api::runtime {
 namespace {
@@ -87,13 +90,27 @@ SIMTCHECK_EXPORT cudaError_t cudaMemcpy3DPeerAsync(const cudaMemcpy3DPeerParms* 
   return serve(__func__, [&] { run(peer_copy(given(box)), Mode::async, on); });
 }
 
-cudaError_t copy_batch(void* const* to, const void* const* from, const size_t* sizes, size_t count, const void*,
-                       const size_t*, size_t, cudaStream_t on) {
+cudaError_t copy_batch(void* const* to, const void* const* from, const size_t* sizes, size_t count, const void* hints,
+                       const size_t* hint_starts, size_t hint_count, cudaStream_t on) {
+  // cudaMemcpyAttributes, which came with CUDA 12.8.
+  struct Hint {
+    int source_order;
+    cudaMemLocation from, to;
+    unsigned flags;
+  };
+  constexpr int kDuringTheCall = 2;
   return serve("cudaMemcpyBatchAsync", [&] {
-    require(to && from && sizes && count > 0);
+    require(to && from && sizes && count > 0 && !stream(on).is_legacy());
+    const auto all_hints = given(static_cast<const Hint*>(hints), hint_count);
+    const auto starts = given(hint_starts, hint_count);
     std::vector<CopyWork> copies(count);
     for (size_t i = 0; i < count; ++i) copies[i] = copy_work(to[i], from[i], sizes[i], cudaMemcpyDefault);
-    for (CopyWork& copy : copies) run(std::move(copy), Mode::async, on);
+    host::check_batch(caller(), copies);
+    for (size_t i = 0; i < count; ++i) {
+      const size_t begun = std::ranges::upper_bound(starts, i) - starts.begin();
+      if (begun != 0 && all_hints[begun - 1].source_order == kDuringTheCall) host::take_host_source(copies[i]);
+      run(std::move(copies[i]), Mode::async, on);
+    }
   });
 }
 

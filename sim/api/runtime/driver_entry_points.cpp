@@ -1,6 +1,6 @@
 // The runtime's way to the driver's functions.
 #include "sim/api/errors.h"
-#include "sim/api/runtime/runtime.h"
+#include "sim/api/runtime/versioned.h"
 
 namespace simtcheck::sim::api::runtime {
 namespace {
@@ -18,14 +18,11 @@ cudaError_t look_up(const char* name, void** function, unsigned version, unsigne
 
 }  // namespace
 
-SIMTCHECK_EXPORT cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned long long flags,
-                                                     cudaDriverEntryPointQueryResult* status) {
-  return look_up(name, function, CUDART_VERSION, flags, status, false);
-}
-
-SIMTCHECK_EXPORT cudaError_t cudaGetDriverEntryPoint_ptsz(const char* name, void** function, unsigned long long flags,
-                                                          cudaDriverEntryPointQueryResult* status) {
-  return look_up(name, function, CUDART_VERSION, flags, status, true);
+// It goes by the version of the runtime that the program was built for.
+cudaError_t get_driver_entry_point(const char* name, void** function, unsigned long long flags,
+                                   cudaDriverEntryPointQueryResult* status) {
+  const host::Dialect& dialect = caller().dialect;
+  return look_up(name, function, dialect.cuda_12 ? 12090 : 13000, flags, status, dialect.per_thread_default);
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned version,

@@ -44,7 +44,7 @@ Work wait_on(cudaEvent_t event) { return host::WaitWork{find<Event>(event).handl
 Work allocation_for(cudaMemAllocNodeParams& request) {
   uint32_t granted = 0;
   for (const cudaMemAccessDesc& grant : given(request.accessDescs, request.accessDescCount))
-    granted |= device(grant.location.id).bit();
+    granted = apply_grant(granted, grant);
   const int ordinal = request.poolProps.location.id;
   const bool is_current = caller().current() && context().device.ordinal == ordinal;
   host::AllocateWork work =
@@ -164,9 +164,11 @@ SIMTCHECK_EXPORT cudaError_t cudaGraphKernelNodeSetAttribute(cudaGraphNode_t nod
 SIMTCHECK_EXPORT cudaError_t cudaGraphKernelNodeGetAttribute(cudaGraphNode_t node, cudaLaunchAttributeID id,
                                                              cudaLaunchAttributeValue* value) {
   return serve(__func__, [&] {
-    const bool cooperative = work_of<host::KernelWork>(node).shape.cooperative;
+    const LaunchShape& shape = work_of<host::KernelWork>(node).shape;
     given(value) = stored_attribute(find<Node>(node).attributes, id);
-    if (id == cudaLaunchAttributeCooperative) value->cooperative = cooperative;
+    if (id == cudaLaunchAttributeCooperative) value->cooperative = shape.cooperative;
+    if (id == cudaLaunchAttributeClusterDimension && shape.names_cluster)
+      value->clusterDim = {shape.cluster[0], shape.cluster[1], shape.cluster[2]};
   });
 }
 
@@ -368,7 +370,7 @@ cudaError_t add_node(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNo
   return serve("cudaGraphAddNode", [&] {
     const bool is_conditional = given(any).type == cudaGraphNodeTypeConditional;
     add(node, graph, after, count, is_conditional ? conditional_for(graph, any->conditional) : work_for(*any));
-    if (edges && count != 0) apply_edge(find<Node>(*node).work, *edges);
+    for (size_t i = 0; edges && i < count; ++i) apply_edge(find<Node>(*node).work, edges[i]);
   });
 }
 

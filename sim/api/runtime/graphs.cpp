@@ -17,14 +17,22 @@ using host::GraphExec;
 using host::Node;
 
 // With no list to fill, only counts.
-void list_nodes(const std::vector<Node*>& nodes, cudaGraphNode_t* list, cudaGraphEdgeData* edges, size_t* count) {
+void list_nodes(const std::vector<Node*>& nodes, cudaGraphNode_t* list, size_t* count) {
   const size_t room = list ? given(count) : 0;
   for (size_t i = 0; i < room; ++i) list[i] = lend(i < nodes.size() ? nodes[i]->handle() : Handle::none);
-  if (edges) std::fill_n(edges, room, cudaGraphEdgeData{});
   given(count) = list ? std::min(room, nodes.size()) : nodes.size();
 }
 
+// Only an edge between two kernels can be programmatic.
+void list_edges(const Graph::Edges& all, cudaGraphEdgeData* edges, size_t room) {
+  for (size_t i = 0; edges != nullptr && i < room; ++i) {
+    const bool follows_kernel = i < all.from.size() && std::holds_alternative<host::KernelWork>(all.from[i]->work);
+    edges[i] = follows_kernel ? edge_into(all.to[i]->work) : cudaGraphEdgeData{};
+  }
+}
+
 cudaGraphExec_t instantiate(cudaGraph_t graph, unsigned long long flags) {
+  if (find<Graph>(graph).has_overlap_left_out()) note_full_edge();
   return lend(host::instantiate(context(), find<Graph>(graph), flags));
 }
 
@@ -99,20 +107,28 @@ SIMTCHECK_EXPORT cudaError_t cudaGraphDebugDotPrint(cudaGraph_t graph, const cha
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* count) {
-  return serve(__func__, [&] { list_nodes(find<Graph>(graph).all_nodes(), nodes, nullptr, count); });
+  return serve(__func__, [&] { list_nodes(find<Graph>(graph).all_nodes(), nodes, count); });
 }
 
 SIMTCHECK_EXPORT cudaError_t cudaGraphGetRootNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* count) {
-  return serve(__func__, [&] { list_nodes(find<Graph>(graph).roots(), nodes, nullptr, count); });
+  return serve(__func__, [&] { list_nodes(find<Graph>(graph).roots(), nodes, count); });
 }
 
 cudaError_t get_dependencies(cudaGraphNode_t node, cudaGraphNode_t* nodes, cudaGraphEdgeData* edges, size_t* count) {
-  return serve("cudaGraphNodeGetDependencies", [&] { list_nodes(find<Node>(node).after, nodes, edges, count); });
+  return serve("cudaGraphNodeGetDependencies", [&] {
+    Node& to = find<Node>(node);
+    if (nodes) list_edges({to.after, std::vector(to.after.size(), &to)}, edges, given(count));
+    list_nodes(to.after, nodes, count);
+  });
 }
 
 cudaError_t get_dependents(cudaGraphNode_t node, cudaGraphNode_t* nodes, cudaGraphEdgeData* edges, size_t* count) {
-  return serve("cudaGraphNodeGetDependentNodes",
-               [&] { list_nodes(find<Node>(node).dependents(), nodes, edges, count); });
+  return serve("cudaGraphNodeGetDependentNodes", [&] {
+    Node& from = find<Node>(node);
+    const std::vector<Node*> to = from.dependents();
+    if (nodes) list_edges({std::vector(to.size(), &from), to}, edges, given(count));
+    list_nodes(to, nodes, count);
+  });
 }
 
 cudaError_t get_edges(cudaGraph_t graph, cudaGraphNode_t* from, cudaGraphNode_t* to, cudaGraphEdgeData* edges,
@@ -121,8 +137,9 @@ cudaError_t get_edges(cudaGraph_t graph, cudaGraphNode_t* from, cudaGraphNode_t*
     require(!from == !to);
     const Graph::Edges all = find<Graph>(graph).edges();
     size_t room = given(count);
-    list_nodes(all.from, from, edges, &room);
-    list_nodes(all.to, to, nullptr, count);
+    if (from) list_edges(all, edges, room);
+    list_nodes(all.from, from, &room);
+    list_nodes(all.to, to, count);
   });
 }
 

@@ -17,6 +17,13 @@ host::KernelWork kernel_work(const void* function, dim3 grid, dim3 block, size_t
 
 // `work` is that of the node which the edge leads to.
 void apply_edge(host::Work& work, const cudaGraphEdgeData& edge);
+// For edges whose data is not followed. `edges` may be null.
+void take_as_plain(const cudaGraphEdgeData* edges, size_t count);
+void note_full_edge();
+cudaGraphEdgeData edge_into(const host::Work& work);
+
+// `devices` has a bit for each one that may use a pool's memory, or a graph's.
+uint32_t apply_grant(uint32_t devices, const cudaMemAccessDesc& grant);
 
 // One that was never stored is zero.
 cudaLaunchAttributeValue stored_attribute(const host::LaunchAttributes& attributes, cudaLaunchAttributeID id);

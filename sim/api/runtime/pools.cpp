@@ -1,7 +1,7 @@
 // Stream-ordered allocation.
 #include "sim/host/pools.h"
 
-#include "sim/api/runtime/runtime.h"
+#include "sim/api/runtime/parameters.h"
 #include "sim/host/allocations.h"
 
 namespace simtcheck::sim::api::runtime {
@@ -99,10 +99,7 @@ SIMTCHECK_EXPORT cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t keep) 
 SIMTCHECK_EXPORT cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc* grants, size_t count) {
   return serve(__func__, [&] {
     uint32_t& granted = find<Pool>(pool).granted;
-    for (const cudaMemAccessDesc& grant : given(grants, count)) {
-      const uint32_t bit = device(grant.location.id).bit();
-      granted = grant.flags != cudaMemAccessFlagsProtNone ? granted | bit : granted & ~bit;
-    }
+    for (const cudaMemAccessDesc& grant : given(grants, count)) granted = apply_grant(granted, grant);
     host::update_viewers(process());
   });
 }

@@ -79,6 +79,7 @@ SIMTCHECK_EXPORT cudaError_t cudaStreamSetAttribute(cudaStream_t handle, cudaLau
   return serve(__func__, [&] {
     require(value != nullptr);
     store_attribute(stream(handle).attributes, id, *value);
+    if (id == cudaLaunchAttributePriority) stream(handle).set_priority(value->priority);
   });
 }
 

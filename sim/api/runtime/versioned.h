@@ -8,6 +8,8 @@ namespace simtcheck::sim::api::runtime {
 
 cudaError_t get_device_properties(void* properties, int ordinal);
 cudaError_t get_runtime_version(int* version);
+cudaError_t get_driver_entry_point(const char* name, void** function, unsigned long long flags,
+                                   cudaDriverEntryPointQueryResult* status);
 
 cudaError_t prefetch(const void* pointer, size_t size, cudaMemLocation to, unsigned flags, cudaStream_t on);
 cudaError_t advise(const void* pointer, size_t size, cudaMemoryAdvise advice, cudaMemLocation location);
