@@ -7,7 +7,7 @@
 
 #include "fuzz/campaign/suite_process.h"
 #include "fuzz/campaign/trial.h"
-#include "runner/files.h"
+#include "runner/journal_folder.h"
 #include "sim/journal/journal.h"
 
 namespace simtcheck::fuzz {
@@ -49,7 +49,7 @@ class Worker {
     Children() { tell_options(); }
     void tell_options() const;
 
-    runner::ScratchFolder folder;
+    runner::JournalFolder folder;
     sim::Journal journal{folder.path()};
     sim::Options options;
   };

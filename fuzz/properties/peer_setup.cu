@@ -241,18 +241,20 @@ void check_device_ring(unsigned wanted, size_t words, unsigned rounds, uint64_t 
   SIMTCHECK_EQUAL(mailbox.flag, offsets.allocate(4, alignment).value());
   SIMTCHECK_EQUAL(data, offsets.allocate(bytes, alignment).value());
 
-  std::vector messages(heap.peers(), std::vector<uint32_t>(words));
+  // Each has one word more than is sent, which must stay where it is.
+  std::vector messages(heap.peers(), std::vector<uint32_t>(words + 1));
   for (unsigned peer = 0; peer < heap.peers(); ++peer) {
     SIMTCHECK_EQUAL(std::bit_cast<uintptr_t>(heap.at(peer, data)) % alignment, 0, "the alignment on device ", peer);
     std::iota(messages[peer].begin(), messages[peer].end(), 1000 * (peer + 1));
     SIMTCHECK_CUDA(
-        cudaMemcpyAsync(heap.at(peer, data), messages[peer].data(), bytes, cudaMemcpyDefault, heap.stream(peer)));
+        cudaMemcpyAsync(heap.at(peer, data), messages[peer].data(), bytes + 4, cudaMemcpyDefault, heap.stream(peer)));
   }
   for (uint32_t round = 1; round <= rounds; ++round) device::ring_exchange(heap, data, mailbox, round);
-  const auto expected = model::passed_round(messages, rounds);
-  std::vector<uint32_t> found(words);
+  auto expected = model::passed_round(messages, rounds);
+  std::vector<uint32_t> found(words + 1);
   for (unsigned peer = 0; peer < heap.peers(); ++peer) {
-    SIMTCHECK_CUDA(cudaMemcpyAsync(found.data(), heap.at(peer, data), bytes, cudaMemcpyDefault, heap.stream(peer)));
+    expected[peer].back() = messages[peer].back();
+    SIMTCHECK_CUDA(cudaMemcpyAsync(found.data(), heap.at(peer, data), bytes + 4, cudaMemcpyDefault, heap.stream(peer)));
     SIMTCHECK_CUDA(cudaStreamSynchronize(heap.stream(peer)));
     SIMTCHECK_EQUAL(found, expected[peer], "the words on device ", peer);
   }

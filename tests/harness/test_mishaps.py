@@ -21,17 +21,22 @@ def state_and_parent(process: int) -> tuple[str, int]:
     return state, int(parent)
 
 
-def children(parent: int) -> list[int]:
+def workers_of(parent: int) -> list[int]:
+    """Its children, but for the copy of itself that clears up after it."""
     processes = (int(path.name) for path in Path("/proc").glob("[0-9]*"))
-    return [process for process in processes if state_and_parent(process)[1] == parent]
+    children = (process for process in processes if state_and_parent(process)[1] == parent)
+    return [child for child in children if Path(f"/proc/{child}/comm").read_text() != "simtcheck\n"]
 
 
 class Mishaps(HarnessTest):
     def start(self, *words: str) -> "subprocess.Popen[str]":
         """Returns once the campaign has saved a failure."""
         command = [SIMTCHECK, "fuzz", "--seed", "1", "--json", "result.json", *words]
+        self.scratch = self.folder / "scratch"
+        self.scratch.mkdir()
+        environment = os.environ | {"TMPDIR": str(self.scratch)}
         campaign = subprocess.Popen(
-            command, cwd=self.folder, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+            command, cwd=self.folder, env=environment, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
         )
         self.addCleanup(campaign.communicate)
         self.addCleanup(campaign.kill)
@@ -54,18 +59,18 @@ class Mishaps(HarnessTest):
 
     def test_killed_campaign_leaves_its_failure_and_no_worker(self) -> None:
         campaign = self.start("slow", "--cases", "1000000", "--jobs", "2")
-        workers = children(campaign.pid)
+        workers = workers_of(campaign.pid)
         self.assertEqual(len(workers), 2)
         campaign.kill()
         deadline = time.monotonic() + 30
-        while any(state_and_parent(worker)[0] not in ("gone", "Z") for worker in workers):
+        while any(state_and_parent(worker)[0] not in ("gone", "Z") for worker in workers) or any(self.scratch.iterdir()):
             self.assertLess(time.monotonic(), deadline)
             time.sleep(0.01)
         self.simtcheck("replay", *self.out.glob("*.json"), status=1)
 
     def test_killed_worker_changes_no_result(self) -> None:
         campaign = self.start("slow/sleeps", "--cases", "600", "--jobs", "1")
-        os.kill(children(campaign.pid)[0], signal.SIGKILL)
+        os.kill(workers_of(campaign.pid)[0], signal.SIGKILL)
         self.assertEqual(campaign.wait(), 1)
         assert campaign.stdout
         self.assertIn("a worker was killed", campaign.stdout.read())

@@ -1,4 +1,4 @@
-// The worked examples of docs/library/tiling.md and docs/library/layouts.md. They pin the library and the model alike,
+// Worked examples, with those of docs/library/tiling.md and layouts.md. They pin the library and the model alike,
 // which the properties only compare with each other.
 #include <gtest/gtest.h>
 

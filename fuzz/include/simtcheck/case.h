@@ -49,7 +49,7 @@ class Case {
   // True `percent` times in a hundred. Shrinks toward false.
   bool flag(std::string_view name, int percent = 50);
 
-  // One of some integers. Shrinks toward the smallest.
+  // One of some integers. Shrinks toward zero.
   template <class T = int>
   T one_of(std::string_view name, const std::vector<detail::Same<T>>& values) {
     static_assert(std::is_integral_v<T>);
