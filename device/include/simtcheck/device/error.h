@@ -33,4 +33,13 @@ inline void check_cuda(cudaError_t status, const char* action) {
   if (status != cudaSuccess) throw CudaError(status, action);
 }
 
+namespace detail {
+
+// The exception takes the place of the thread's last error.
+inline void check_launch(cudaError_t status, const char* name) {
+  if (status != cudaSuccess) cudaGetLastError();
+  check_cuda(status, name);
+}
+
+}  // namespace detail
 }  // namespace simtcheck::device

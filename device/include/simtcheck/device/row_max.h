@@ -61,7 +61,7 @@ inline void launch_packed_rows(const float* input, float* output, uint64_t rows,
                                cudaStream_t stream) {
   void* parameters[] = {&input, &output, &rows, &columns};
   const auto blocks = static_cast<unsigned>(ceil_div(rows, block.y));
-  check_cuda(cudaLaunchKernel(row_max_kernels().packed, blocks, block, parameters, 0, stream), "row_max");
+  check_launch(cudaLaunchKernel(row_max_kernels().packed, blocks, block, parameters, 0, stream), "row_max");
 }
 
 }  // namespace detail
@@ -94,7 +94,7 @@ inline void row_max(const float* input, float* output, uint64_t rows, WorkingWar
 
   void* parameters[] = {&input, &output, &shape.items};
   const dim3 block(detail::kWarpSize, shape.warps, 32 / shape.warps);
-  check_cuda(
+  detail::check_launch(
       cudaLaunchKernel(detail::row_max_kernels().parked, static_cast<unsigned>(rows), block, parameters, 0, stream),
       "row_max");
 }

@@ -58,12 +58,12 @@ class Scheduler {
     state.payloads = payloads;
     void* parameters[] = {&state, &work};
     const uint32_t reset_blocks = detail::ceil_div(std::max(state.layout.queues, processors), kProcessorThreads);
-    check_cuda(cudaLaunchKernel(detail::reset_scheduler<detail::SchedulerState>, reset_blocks, kProcessorThreads,
-                                parameters, 0, stream),
-               "scheduler");
-    check_cuda(cudaLaunchCooperativeKernel(detail::scheduler_kernel<Work>, processors + 1, kProcessorThreads,
-                                           parameters, 0, stream),
-               "scheduler");
+    detail::check_launch(cudaLaunchKernel(detail::reset_scheduler<detail::SchedulerState>, reset_blocks,
+                                          kProcessorThreads, parameters, 0, stream),
+                         "scheduler");
+    detail::check_launch(cudaLaunchCooperativeKernel(detail::scheduler_kernel<Work>, processors + 1, kProcessorThreads,
+                                                     parameters, 0, stream),
+                         "scheduler");
   }
 
   // Waits for `stream`, and reads what the last launch left.

@@ -19,12 +19,6 @@ __device__ inline void await_earlier_work() {
 #endif
 }
 
-// The exception takes the place of the thread's last error.
-inline void check_launch(cudaError_t status, const char* name) {
-  if (status != cudaSuccess) cudaGetLastError();
-  check_cuda(status, name);
-}
-
 struct LaunchShape {
   unsigned blocks = 1;
   unsigned threads = 1;
