@@ -30,15 +30,17 @@ __device__ T fold_tile(const T* input, uint64_t n, uint64_t tile, Op op) {
   return total;
 }
 
-// This thread's share of tiles blockIdx.x, blockIdx.x + gridDim.x, ...
+// This thread's share of tiles blockIdx.x, blockIdx.x + gridDim.x, ... No test delays the first tile's loads.
 template <class T, class Op>
 __device__ T fold_tiles(const T* input, uint64_t n, Op op) {
   const uint64_t tile_size = blockDim.x * kReduceVectorsPerThread * Vector<T>::kSize;
   T total = op.template identity<T>();
+  uint64_t tile = blockIdx.x * tile_size;
 #pragma unroll 1
-  for (uint64_t tile = blockIdx.x * tile_size; tile < n; tile += gridDim.x * tile_size) {
+  do {
     total = op(total, fold_tile(input, n, tile, op));
-  }
+    tile += gridDim.x * tile_size;
+  } while (tile < n);
   return total;
 }
 

@@ -41,12 +41,14 @@ class Mailbox {
   uint64_t words_[ceil_div(sizeof(T), sizeof(uint32_t))];
 };
 
-// Earlier work may still be writing the input. That is safe, since every write passes through the L2 cache too.
-__device__ inline void prefetch_first_tile(const void* input, uint64_t bytes) {
-  const uint64_t offset = (uint64_t{blockIdx.x} * blockDim.x + threadIdx.x) * kReduceVectorsPerThread * kVectorBytes;
-  if (offset < bytes && offset % 128 == 0) {
-    asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(input) + offset));
-  }
+// For an input of at most one tile, where a loop and the tests for mailboxes would take a twentieth of the time.
+template <class T, class Op>
+__global__ void __launch_bounds__(kMaxBlockThreads) reduce_lone_tile(const T* input, uint64_t n, T* output, Op op) {
+  __shared__ BlockReduceStorage<T> storage;
+  await_earlier_work();
+  const T share = op(op.template identity<T>(), fold_tile(input, n, 0, op));
+  const T total = reduce_across_warps(warp_reduce(share, op), op, storage);
+  if (threadIdx.x == 0) *output = total;
 }
 
 // Requires gridDim.x <= blockDim.x, so that each mailbox has a thread.
@@ -55,7 +57,6 @@ __global__ void __launch_bounds__(kMaxBlockThreads)
     reduce_and_collect(const T* input, uint64_t n, T* output, Mailbox<T>* mailboxes, Op op) {
   __shared__ BlockReduceStorage<T> storage;
   const bool collector = blockIdx.x == gridDim.x - 1;
-  prefetch_first_tile(input, n * sizeof(T));
   await_earlier_work();
   T total = fold_tiles(input, n, op);
   if (collector && threadIdx.x < blockIdx.x) total = op(total, mailboxes[threadIdx.x].take(total));
@@ -93,6 +94,10 @@ class Reducer {
     const ReducePlan plan = detail::plan_two_passes(kArguments, n, sizeof(T), config);
     detail::require_reduce_pointers(kArguments, input, n, output);
     detail::require_workspace(kArguments, workspace_, kMailboxBytes + plan.workspace_bytes);
+    if (n <= plan.block_threads * detail::kReduceVectorsPerThread * detail::Vector<T>::kSize) {
+      return detail::launch_early("Reducer", detail::reduce_lone_tile<T, Op>, {1, plan.block_threads}, stream, input, n,
+                                  output, op);
+    }
     if (plan.blocks > plan.block_threads) {
       const Workspace rest{static_cast<char*>(workspace_.data) + kMailboxBytes, plan.workspace_bytes};
       return device::reduce(input, n, output, op, rest, stream, config);

@@ -14,7 +14,7 @@
 
 namespace simtcheck::device::detail {
 
-inline constexpr int kWalkBatch = 8;  // Calls of the functor in a row, and so loads in flight.
+inline constexpr int kWalkBatch = 16;  // Calls of the functor in a row, and so loads in flight.
 
 template <int Rank>
 struct Walks {
@@ -25,9 +25,10 @@ struct Walks {
   Divisor tile_threads;
   unsigned per_block = 1;  // Walks that a block does side by side.
   uint32_t count = 0;
-  Index<Rank> step{};    // Zero but for one dimension.
-  int64_t length = 0;    // Every thread makes this many calls,
-  int64_t leftover = 0;  // and one more if it starts less than this far along that dimension.
+  int along = 0;             // The dimension that they follow.
+  int64_t step = 0;          // Between one call and the next.
+  int64_t length = 0;        // Every thread makes this many calls,
+  int64_t longer_below = 0;  // and one more if it starts below this coordinate.
   unsigned blocks = 1;
 };
 
@@ -42,7 +43,7 @@ struct Course {
 
 // Short walks give a small box enough threads. Long ones pay for their start.
 inline int64_t wanted_length(uint64_t indices) {
-  return std::bit_floor(static_cast<unsigned>(std::clamp<double>(std::sqrt(indices) / 48, kWalkBatch, 64)));
+  return std::bit_floor(static_cast<unsigned>(std::clamp<double>(std::sqrt(indices) / 48, 8, 64)));
 }
 
 // The device has `room` for so many walks at once.
@@ -98,9 +99,10 @@ Walks<Rank> plan_walks(const Arguments& arguments, const Range<Rank>& range, con
   starts[along] = turns;
   walks.starts = Radix<Rank>(starts);
   walks.count = volume(starts);
-  walks.step[along] = turns * tile[along];
-  walks.length = extents[along] / walks.step[along];
-  walks.leftover = extents[along] % walks.step[along];
+  walks.along = along;
+  walks.step = turns * tile[along];
+  walks.length = extents[along] / walks.step;
+  walks.longer_below = range.begin[along] + extents[along] % walks.step;
 
   // As few rounds as max_blocks allows, and all of them about equally full.
   const unsigned in_one_round = ceil_div(walks.count, walks.per_block);
@@ -119,28 +121,27 @@ __device__ void in_groups(unsigned calls, Step& step) {
   if constexpr (Batch > 1) in_groups<Batch / 2>(calls, step);
 }
 
-// One thread's way through the tiles of one walk.
-template <int Rank>
+// One thread's way through the tiles of one walk. With `Along` known to the compiler, each group of calls works out
+// the share of only one coordinate in the functor's addresses.
+template <int Along, int Rank>
 struct Walker {
-  __device__ Walker(const Walks<Rank>& walks, uint32_t which, const Index<Rank>& place)
-      : index(walks.starts.point(which)), calls(walks.length) {
+  // `origin` is the thread's index in the range's first tile.
+  __device__ Walker(const Walks<Rank>& walks, uint32_t which, const Index<Rank>& origin)
+      : index(walks.starts.point(which)) {
     bool inside = which < walks.count;
 #pragma unroll
     for (int d = 0; d < Rank; ++d) {
-      const int64_t offset = uint64_t{static_cast<uint32_t>(index[d])} * walks.tile[d] + place[d];
-      index[d] = walks.range.begin[d] + offset;
+      index[d] = origin[d] + int64_t{static_cast<uint32_t>(index[d])} * walks.tile[d];
       inside &= index[d] < walks.range.end[d];
-      if (walks.step[d] != 0 && offset < walks.leftover) ++calls;
     }
-    if (!inside) calls = 0;
+    calls = inside ? walks.length + (index[Along] < walks.longer_below) : 0;
   }
 
   template <class Visit>
   __device__ void walk(const Walks<Rank>& walks, Visit visit) {
     auto step = [&] {
       visit(static_cast<const Index<Rank>&>(index));
-#pragma unroll
-      for (int d = 0; d < Rank; ++d) index[d] += walks.step[d];
+      index[Along] += walks.step;
     };
     in_groups<kWalkBatch / 2>(calls, step);
 #pragma unroll 1
@@ -152,20 +153,28 @@ struct Walker {
 };
 
 // Calls visit(index) for this thread's share of all the walks. The first is worked out before the kernel waits for
-// the stream's earlier work. The functor may use the read-only path all the same: each of its loads stands behind a
-// test, and so stays after the wait.
-template <int Rank, class Visit>
+// the stream's earlier work: the test of `calls` keeps ptxas from moving the wait up. The functor may use the
+// read-only path all the same: each of its loads stands behind a further test, and so stays after the wait.
+template <int Rank, int Along = Rank - 1, class Visit>
 __device__ void walk_all(const Walks<Rank>& walks, Visit visit) {
+  if constexpr (Along > 0) {
+    if (walks.along != Along) return walk_all<Rank, Along - 1>(walks, visit);
+  }
   uint32_t slot = threadIdx.x;
-  const Index<Rank> place = walks.places.point(walks.tile_threads.take_remainder(slot));
+  Index<Rank> origin = walks.places.point(walks.tile_threads.take_remainder(slot));
+#pragma unroll
+  for (int d = 0; d < Rank; ++d) origin[d] += walks.range.begin[d];
   uint32_t which = slot < walks.per_block ? blockIdx.x * walks.per_block + slot : walks.count;
 #pragma unroll 1
   do {
-    Walker<Rank> walker(walks, which, place);
-    await_earlier_work();
-    walker.walk(walks, visit);
+    Walker<Along, Rank> walker(walks, which, origin);
+    if (walker.calls > 0) {
+      await_earlier_work();
+      walker.walk(walks, visit);
+    }
     which += gridDim.x * walks.per_block;
   } while (which < walks.count);
+  await_earlier_work();  // For threads that had no calls to make.
 }
 
 }  // namespace simtcheck::device::detail
