@@ -144,6 +144,25 @@ def jobs() -> None:
     print(f"run --schedules with --jobs {cores} against --jobs 1: {seconds(1) / seconds(cores):.2f}x")
 
 
+def threads() -> None:
+    cores = len(os.sched_getaffinity(0))
+
+    def seconds(program: str, name: str, size: int, count: int) -> float:
+        command = (BIN / "simtcheck", "run", "--threads", str(count), "--", BIN / program, name, str(size))
+        return fastest(3, partial(measure, *command, one_core=False)).kernel_seconds
+
+    def speed_up(program: str, name: str, size: int) -> float:
+        one, many = (seconds(program, name, size, count) for count in (1, cores))
+        print(f"| {name} | {1e3 * one:.0f} ms | {1e3 * many:.1f} ms | {one / many:.1f}x |")
+        return one / many
+
+    print(f"| Kernel | One thread | {cores} threads | Speed-up |\n|---|---|---|---|")
+    for scale in (SCALE, 8 * SCALE):
+        mean = statistics.geometric_mean(speed_up("speed-kernels", name, scale) for name in KERNELS)
+        print(f"| geometric mean at scale {scale} | | | {mean:.2f}x |")
+    speed_up("speed-products", "mma", 1024)
+
+
 def racecheck() -> None:
     """Needs a GPU."""
     ratios = []
@@ -190,7 +209,8 @@ def schedules() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (kernels, library, products, growth, jobs, properties, schedules, racecheck)}
+    every_part = (kernels, library, products, growth, jobs, threads, properties, schedules, racecheck)
+    parts = {part.__name__: part for part in every_part}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, help="run one part; racecheck needs a GPU, and runs only if named")
     parser.add_argument("--no-build", action="store_true", help="use what is in build/")

@@ -59,26 +59,29 @@ Footprint::Page& Footprint::add_page(uint64_t number) {
 
 // No thread writes to a page until some copy of it is in the account. So the first to get there is of the page as it
 // was, and one that another thread's writes have torn comes too late.
-void Footprint::save(Page& page) {
-  page.is_saved = true;
-  const std::atomic_ref saved(saved_page(account_, page.number));
+void Footprint::save(uint64_t page) {
+  const std::atomic_ref saved(saved_page(account_, page));
   std::byte* none = nullptr;
   if (saved.load() != none) return;
-  const uint64_t size = bytes_in_page(mirror_, page.number);
-  mirror_.touch(page.number * kPageSize, size);
+  const uint64_t size = bytes_in_page(mirror_, page);
+  mirror_.touch(page * kPageSize, size);
   std::byte* copy = take_room(kPageSize);
-  std::memcpy(copy, mirror_.data + page.number * kPageSize, size);
+  std::memcpy(copy, mirror_.data + page * kPageSize, size);
   saved.compare_exchange_strong(none, copy);
 }
 
-bool Footprint::writes_what_is_touched_by(const Footprint& other) const {
-  uint64_t common = 0;
-  for (const Page* own : pages_) {
-    const Page* others = own->is_saved ? other.slot(own->number) : nullptr;
-    for (uint64_t word = 0; others != nullptr && word < kWords; ++word)
-      common |= own->written[word] & (others->read[word] | others->written[word]);
+bool Footprint::Bytes::meet(const Bytes& other) const {
+  for (uint64_t rest = touched & other.touched; rest != 0; rest &= rest - 1) {
+    if (const int index = std::countr_zero(rest); (word(index) & other.word(index)) != 0) return true;
   }
-  return common != 0;
+  return false;
+}
+
+bool Footprint::writes_what_is_touched_by(const Footprint& other) const {
+  return std::ranges::any_of(pages_, [&](const Page* own) {
+    const Page* others = own->written.touched != 0 ? other.slot(own->number) : nullptr;
+    return others != nullptr && (own->written.meet(others->read) || own->written.meet(others->written));
+  });
 }
 
 void Ledger::open(Storage& mirror, Storage& original) {
@@ -108,7 +111,7 @@ void Ledger::each_written_page(Visit visit) const {
   for (const auto& [storage, account] : accounts_) {
     for (const Footprint& footprint : account.footprints) {
       for (const Footprint::Page* page : footprint.pages_)
-        if (page->is_saved) visit(account, *page);
+        if (page->written.touched != 0) visit(account, *page);
     }
   }
 }
@@ -117,7 +120,8 @@ void Ledger::define_written_bytes() const {
   each_written_page([](const Account& account, const Footprint::Page& page) {
     DefinedBytes& defined = account.original.defined;
     for (uint64_t word = 0; word < Footprint::kWords && !defined.all(); ++word)
-      if (page.written[word] != 0) defined.define_word(page.number * Footprint::kWords + word, page.written[word]);
+      if (const uint64_t bits = page.written.word(word))
+        defined.define_word(page.number * Footprint::kWords + word, bits);
   });
 }
 
@@ -126,9 +130,9 @@ void Ledger::undo() const {
   each_written_page([](const Account& account, const Footprint::Page& page) {
     const std::byte* saved = saved_page(account, page.number);
     std::byte* data = account.original.data + page.number * kPageSize;
-    const uint64_t size = saved != nullptr ? bytes_in_page(account.original, page.number) : 0;
+    const uint64_t size = bytes_in_page(account.original, page.number);
     for (uint64_t byte = 0; byte < size; ++byte)
-      if ((page.written[byte / 64] >> byte % 64 & 1) != 0) data[byte] = saved[byte];
+      if ((page.written.word(byte / 64) >> byte % 64 & 1) != 0) data[byte] = saved[byte];
   });
 }
 

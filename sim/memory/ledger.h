@@ -35,11 +35,22 @@ class Footprint {
   static constexpr uint64_t kWords = Storage::kPageSize / 64;
   using Bits = std::array<uint64_t, kWords>;
 
+  // Some bytes of a page, as words of a bit for each. Coalesced accesses fill whole words, and need no `parts`.
+  struct Bytes {
+    uint64_t word(uint64_t index) const {
+      return (whole >> index & 1) != 0 ? ~uint64_t{0} : parts != nullptr ? (*parts)[index] : 0;
+    }
+    bool meet(const Bytes& other) const;
+
+    uint64_t touched = 0;
+    uint64_t whole = 0;
+    Bits* parts = nullptr;
+  };
+
   struct Page {
     uint64_t number = 0;
-    bool is_saved = false;
-    Bits read{};
-    Bits written{};
+    Bytes read;
+    Bytes written;
   };
 
   void add(uint64_t offset, uint64_t size, bool writes) {
@@ -47,14 +58,20 @@ class Footprint {
       Page*& page = slot(word / kWords);
       if (page == nullptr) [[unlikely]]
         page = &add_page(word / kWords);
-      if (writes && !page->is_saved) [[unlikely]]
-        save(*page);
-      (writes ? page->written : page->read)[word % kWords] |= mask;
+      Bytes& bytes = writes ? page->written : page->read;
+      if (writes && bytes.touched == 0) [[unlikely]]
+        save(page->number);
+      const uint64_t bit = uint64_t{1} << word % kWords;
+      bytes.touched |= bit;
+      if (mask == ~uint64_t{0}) bytes.whole |= bit;
+      if ((bytes.whole & bit) != 0) return;
+      if (bytes.parts == nullptr) bytes.parts = new (take_room(sizeof(Bits))) Bits{};
+      (*bytes.parts)[word % kWords] |= mask;
     });
   }
   Page*& slot(uint64_t page) const { return reinterpret_cast<Page**>(by_number_.data())[page]; }
   Page& add_page(uint64_t number);
-  void save(Page& page);
+  void save(uint64_t page);
   std::byte* take_room(uint64_t size);
   bool writes_what_is_touched_by(const Footprint& other) const;
 
