@@ -102,6 +102,11 @@ void check_calls_in_a_row(uint32_t blocks, size_t calls) {
   }
 }
 
+// A lone tile has a kernel of its own, which loads whole vectors only if the tile is full and aligned.
+SIMTCHECK_PROPERTY("reduce/one-full-tile", c, .exhaustive = true) {
+  c.flag("wide") ? check_calls_in_a_row<uint64_t>(1, 2) : check_calls_in_a_row<uint32_t>(1, 2);
+}
+
 void check_reducer_up_to(Case& c, uint32_t most_blocks, size_t calls) {
   if (c.flag("two_blocks_in_any_order"))
     c.use_device({.max_resident_blocks = 2, .launch_order = LaunchOrder::shuffled});

@@ -15,8 +15,7 @@ struct AddCellNumber {
   CountVisit<Rank> count;
 };
 
-void check_covers_once(Case& c, int rank) {
-  const Shape extents = draw_extents(c, rank);
+void check_covers_once(Case& c, const Shape& extents) {
   const Shape begin = draw_begin(c, extents.size());
   const unsigned host_threads = draw_host_threads(c);
   const bool tiled = host_threads == 0 && c.flag("tiled");
@@ -43,18 +42,25 @@ void check_covers_once(Case& c, int rank) {
   SIMTCHECK_EQUAL(total, static_cast<uint32_t>(indices * (indices + 1) / 2));
 }
 
-SIMTCHECK_PROPERTY("tiling/reduce-covers-once", c) { check_covers_once(c, draw_rank(c)); }
+SIMTCHECK_PROPERTY("tiling/reduce-covers-once", c) { check_covers_once(c, draw_extents(c, draw_rank(c))); }
 
 // One dimension compiles to code of its own.
-SIMTCHECK_PROPERTY("tiling/reduce-covers-a-line", c) { check_covers_once(c, 1); }
+SIMTCHECK_PROPERTY("tiling/reduce-covers-a-line", c) { check_covers_once(c, draw_extents(c, 1)); }
+
+// Below half a million indices, few boxes have walks of a whole batch. Lines of about this length do.
+SIMTCHECK_PROPERTY("tiling/reduce-covers-a-batch", c) {
+  Shape extents(draw_rank(c), 1);
+  extents[c.integer<size_t>("along", 0, extents.size() - 1)] = c.integer<int64_t>("extent", 470, 520);
+  check_covers_once(c, extents);
+}
 
 struct AddProduct {
   __device__ void operator()(const Index<2>& index, uint64_t& total) const { total += (index[0] + 1) * (index[1] + 1); }
 };
 
 // Too large to count cell by cell: on a GPU, an extent or the volume may pass 2^32.
-SIMTCHECK_PROPERTY("tiling/reduce-long-ranges", c, .cost = 20) {
-  const auto most = static_cast<int64_t>(c.limit(1 << 19, c.flag("huge", 2) ? 1ULL << 33 : 1 << 24));
+SIMTCHECK_PROPERTY("tiling/reduce-long-ranges", c, .cost = 50) {
+  const auto most = static_cast<int64_t>(c.limit(1 << 22, c.flag("huge", 2) ? 1ULL << 33 : 1 << 24));
   const auto longer = c.integer<int64_t>("longer", 1, most, {most / 2 + 1, 100'003, 1021});
   const auto shorter = c.integer<int64_t>("shorter", 1, most / longer);
   const Index<2> extents = c.flag("longer_first") ? Index<2>{longer, shorter} : Index<2>{shorter, longer};

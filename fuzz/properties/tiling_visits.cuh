@@ -35,7 +35,7 @@ struct CountVisit {
     for (int d = 0; d < Rank; ++d) {
       const uint64_t offset = index[d] - box.begin[d], extent = box.end[d] - box.begin[d];
       inside &= offset < extent;
-      cell += static_cast<int>(offset % 256) * span;
+      cell += static_cast<int>(inside ? offset : 0) * span;
       span *= static_cast<int>(extent);
     }
     if (!inside) cell = span;
