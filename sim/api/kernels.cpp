@@ -50,7 +50,7 @@ void set_function_attribute(host::Function& function, int number, int value) {
       function.cluster_policy = value;
       return;
     default:
-      require(number >= CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET && number < CU_FUNC_ATTRIBUTE_MAX);
+      require(number > CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET && number < CU_FUNC_ATTRIBUTE_MAX);
   }
 }
 

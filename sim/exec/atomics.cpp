@@ -101,7 +101,7 @@ void update(Context& context, const Rule& rule, const Storage& storage, LaneMask
 }
 
 // Holds nothing unless other host threads share the launch.
-std::unique_lock<std::mutex> lock_for_update(const MemoryRequest& request, const Portion& portion) {
+std::unique_lock<SpinLock> lock_for_update(const MemoryRequest& request, const Portion& portion) {
   Footprint* footprint = portion.storage->footprint;
   if (footprint == nullptr) return {};
   for (const int lane : EachLane{portion.lanes})

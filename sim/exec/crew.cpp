@@ -13,10 +13,12 @@ Crew::Crew(uint32_t size, const std::function<void()>& work) {
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, &before);
   try {
-    while (members_.size() < size) {
+    // Each member starts half of those that are left, since starting one takes as long as several blocks do.
+    for (uint32_t left = size; left != 0; left /= 2) {
       Member& member = members_.emplace_back();
-      member.thread = std::thread([&member, work] {
+      member.thread = std::thread([&member, work, recruits = (left - 1) / 2] {
         member.id = gettid();
+        const Crew own(recruits, work);
         work();
       });
     }

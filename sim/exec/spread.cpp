@@ -27,6 +27,8 @@ class Spread {
         threads_(std::min<uint64_t>(machine_.options.threads, launch.blocks_in_grid())) {}
 
   bool run() {
+    constexpr uint64_t kSurelyWorthThreads = 1 << 16;
+    if (launch_.blocks_in_grid() >= kSurelyWorthThreads / launch_.threads_in_block()) call_crew();
     work([this] { lead(); });
     crew_.reset();
     if (has_failed_ || !ledger_.threads_kept_apart()) {
@@ -41,10 +43,14 @@ class Spread {
   }
 
  private:
+  void call_crew() {
+    if (!crew_) crew_.emplace(threads_ - 1, [this] { work([] {}); });
+  }
+
   // A launch that is over before its second pause has not been worth a thread.
   void lead() {
     constexpr uint64_t kPausesBetweenStocktaking = 32;
-    if (++pauses_ == 2) crew_.emplace(threads_ - 1, [this] { work([] {}); });
+    if (++pauses_ == 2) call_crew();
     if (pauses_ % kPausesBetweenStocktaking == 0) check_memory_limit(machine_.options.memory_limit, 0);
   }
 

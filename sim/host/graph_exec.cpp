@@ -78,6 +78,8 @@ Node& GraphExec::switchable(Handle original) const {
 }
 
 GraphExec& instantiate(Context& context, const Graph& graph, uint64_t flags) {
+  constexpr uint64_t kAllFlags = 15;
+  require((flags & ~kAllFlags) == 0);
   graph.in_order();
   return context.create<GraphExec>(graph, flags);
 }

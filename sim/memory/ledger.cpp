@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <span>
+#include <thread>
 #include <utility>
 
 #include "sim/memory/address_map.h"
@@ -16,8 +18,11 @@ Buffer pointer_for_each_page(const Storage& storage) {
   return Buffer(round_up(storage.size, kPageSize) / kPageSize * sizeof(void*));
 }
 
-std::byte*& saved_page(const Account& account, uint64_t number) {
-  return reinterpret_cast<std::byte**>(account.saved_pages.data())[number];
+// The page is these bytes over and over. So one that was cleared or filled takes little room.
+using SavedPage = std::span<const std::byte>;
+
+SavedPage*& saved_page(const Account& account, uint64_t number) {
+  return reinterpret_cast<SavedPage**>(account.saved_pages.data())[number];
 }
 
 uint64_t bytes_in_page(const Storage& storage, uint64_t number) {
@@ -26,12 +31,18 @@ uint64_t bytes_in_page(const Storage& storage, uint64_t number) {
 
 }  // namespace
 
+void SpinLock::lock() {
+  constexpr int kSpinsBetweenYields = 256;  // The holder may be waiting for this core.
+  for (int spins = 1; is_held_.load(std::memory_order_relaxed) || is_held_.exchange(true); ++spins)
+    spins % kSpinsBetweenYields == 0 ? std::this_thread::yield() : __builtin_ia32_pause();
+}
+
 Account::Account(Storage& original) : original(original), saved_pages(pointer_for_each_page(original)) {}
 
 Footprint::Footprint(Account& account, Storage& mirror)
     : account_(account), mirror_(mirror), by_number_(pointer_for_each_page(mirror)) {}
 
-std::unique_lock<std::mutex> Footprint::lock_for_update(const void* kind) {
+std::unique_lock<SpinLock> Footprint::lock_for_update(const void* kind) {
   std::unique_lock lock(account_.updating);
   account_.mixes_updates |= account_.update_kind != nullptr && account_.update_kind != kind;
   account_.update_kind = kind;
@@ -41,6 +52,7 @@ std::unique_lock<std::mutex> Footprint::lock_for_update(const void* kind) {
 // Rooms grow, so that a small launch clears little and a large one has large pages.
 std::byte* Footprint::take_room(uint64_t size) {
   constexpr uint64_t kFirstRoom = 16 << 10;
+  size = round_up(size, alignof(std::max_align_t));
   if (room_left_ < size) {
     room_left_ = kFirstRoom << std::min<size_t>(2 * rooms_.size(), 8);
     rooms_.emplace_back(room_left_).expect_dense(0, room_left_);
@@ -54,20 +66,23 @@ Footprint::Page& Footprint::add_page(uint64_t number) {
   const uint64_t words = defined.all() ? 0 : round_up(bytes_in_page(mirror_, number), 64) / 64;
   for (uint64_t word = number * kWords; word < number * kWords + words; ++word)
     mirror_.defined.define_word(word, defined.word(word));
-  return *pages_.emplace_back(new (take_room(round_up(sizeof(Page), 64))) Page{number});
+  return *pages_.emplace_back(new (take_room(sizeof(Page))) Page{number});
 }
 
 // No thread writes to a page until some copy of it is in the account. So the first to get there is of the page as it
 // was, and one that another thread's writes have torn comes too late.
 void Footprint::save(uint64_t page) {
   const std::atomic_ref saved(saved_page(account_, page));
-  std::byte* none = nullptr;
+  SavedPage* none = nullptr;
   if (saved.load() != none) return;
   const uint64_t size = bytes_in_page(mirror_, page);
   mirror_.touch(page * kPageSize, size);
-  std::byte* copy = take_room(kPageSize);
-  std::memcpy(copy, mirror_.data + page * kPageSize, size);
-  saved.compare_exchange_strong(none, copy);
+  constexpr uint64_t kPeriod = 16;
+  const std::byte* data = mirror_.data + page * kPageSize;
+  const uint64_t kept = size > kPeriod && std::memcmp(data, data + kPeriod, size - kPeriod) == 0 ? kPeriod : size;
+  std::byte* copy = take_room(kept);
+  std::memcpy(copy, data, kept);
+  saved.compare_exchange_strong(none, new (take_room(sizeof(SavedPage))) SavedPage(copy, kept));
 }
 
 bool Footprint::Bytes::meet(const Bytes& other) const {
@@ -128,11 +143,11 @@ void Ledger::define_written_bytes() const {
 // Byte by byte, since the host may be using the others.
 void Ledger::undo() const {
   each_written_page([](const Account& account, const Footprint::Page& page) {
-    const std::byte* saved = saved_page(account, page.number);
+    const SavedPage saved = *saved_page(account, page.number);
     std::byte* data = account.original.data + page.number * kPageSize;
     const uint64_t size = bytes_in_page(account.original, page.number);
     for (uint64_t byte = 0; byte < size; ++byte)
-      if ((page.written.word(byte / 64) >> byte % 64 & 1) != 0) data[byte] = saved[byte];
+      if ((page.written.word(byte / 64) >> byte % 64 & 1) != 0) data[byte] = saved[byte % saved.size()];
   });
 }
 

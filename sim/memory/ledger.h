@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <deque>
 #include <map>
@@ -14,6 +15,16 @@
 namespace simtcheck::sim {
 
 struct Account;
+
+// An update holds it for less time than a thread takes to fall asleep.
+class SpinLock {
+ public:
+  void lock();
+  void unlock() { is_held_.store(false, std::memory_order_release); }
+
+ private:
+  alignas(64) std::atomic<bool> is_held_ = false;
+};
 
 // The bytes of one storage that one host thread has touched. It must hear of a write before memory changes.
 class Footprint {
@@ -27,7 +38,7 @@ class Footprint {
   // A widened one may reach past the end.
   void add_update(uint64_t offset, uint64_t size) { add(offset, std::min(size, mirror_.size - offset), true); }
   // To hold while an update changes memory. Those of one `kind` commute.
-  std::unique_lock<std::mutex> lock_for_update(const void* kind);
+  std::unique_lock<SpinLock> lock_for_update(const void* kind);
 
  private:
   friend class Ledger;
@@ -88,10 +99,10 @@ class Footprint {
 struct Account {
   explicit Account(Storage& original);
 
+  SpinLock updating;
   Storage& original;
   Buffer saved_pages;  // By number, a pointer to what each held at first.
   std::deque<Footprint> footprints;
-  std::mutex updating;
   const void* update_kind = nullptr;
   bool mixes_updates = false;
 };

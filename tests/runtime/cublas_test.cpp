@@ -3,6 +3,7 @@
 #include <cuda_runtime_api.h>
 #include <gtest/gtest.h>
 
+#include <bit>
 #include <complex>
 #include <vector>
 
@@ -120,6 +121,13 @@ TEST_F(Cublas, MixesTypes) {
                   two_and_three.data(), CUDA_R_16BF, 2, &zero, y.data(), CUDA_R_32F, 1, CUBLAS_COMPUTE_32F,
                   CUBLAS_GEMM_DEFAULT));
   EXPECT_EQ(y.read()[0], 13);
+}
+
+TEST_F(Cublas, TurnsAwayFactorsOfTwoTypesAndAnUnknownMode) {
+  EXPECT_EQ(cublasGemmEx(handle, CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, 1, &one, x.data(), CUDA_R_32F, 1, x.data(), CUDA_R_16F,
+                         1, &zero, y.data(), CUDA_R_64F, 1, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT),
+            CUBLAS_STATUS_NOT_SUPPORTED);
+  EXPECT_EQ(cublasSetPointerMode(handle, std::bit_cast<cublasPointerMode_t>(7)), CUBLAS_STATUS_INVALID_VALUE);
 }
 
 TEST_F(Cublas, TurnsAwayALeadingDimensionThatIsTooShort) {

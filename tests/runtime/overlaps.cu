@@ -110,7 +110,7 @@ cudaError_t launch_twice_with_no_free(unsigned long long flags) {
   cudaMallocAsync(&data, sizeof(int), stream);
   put<<<1, 1, 0, stream>>>(data);
   cudaStreamEndCapture(stream, &graph);
-  cudaGraphInstantiate(&exec, graph, flags);
+  if (const cudaError_t error = cudaGraphInstantiate(&exec, graph, flags); error != cudaSuccess) return error;
   cudaGraphLaunch(exec, stream);
   return cudaGraphLaunch(exec, stream);
 }
@@ -119,6 +119,8 @@ bool errors() {
   int* data = zeros();
   const bool all = launch_twice_with_no_free(cudaGraphInstantiateFlagAutoFreeOnLaunch) == cudaSuccess &&
                    launch_twice_with_no_free(0) == cudaErrorInvalidValue &&
+                   launch_twice_with_no_free(0xff01) == cudaErrorInvalidValue &&
+                   cudaFuncSetAttribute(put, cudaFuncAttributeClusterDimMustBeSet, 1) == cudaErrorInvalidValue &&
                    copy_two(data, data + 2, data + 1, data + 2, nullptr) == cudaErrorInvalidValue;
   return cudaGetLastError() == cudaErrorInvalidValue && all;
 }

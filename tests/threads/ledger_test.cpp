@@ -72,12 +72,15 @@ TEST_F(TwoThreads, MeetWhereUpdatesLieBesidePlainData) {
 }
 
 TEST_F(TwoThreads, UndoingRestoresTheFirstValuesAndSparesTheHostsBytes) {
+  // The first page has no pattern, and the others have.
+  for (uint64_t byte = 0; byte < kSize; ++byte)
+    original.data[byte] = static_cast<std::byte>(byte % (byte < 4000 ? 7 : 8));
+  std::vector<std::byte> expected(original.data, original.data + kSize);
   write(1, 10, 5000);
   write(0, 20, kSize - 20);
-  original.data[9] = std::byte{7};
+  original.data[9] = expected[9] = std::byte{99};
   ledger.undo();
-  EXPECT_EQ(original.data[9], std::byte{7});
-  EXPECT_EQ(std::count(original.data, original.data + kSize, std::byte{0}), kSize - 1);
+  EXPECT_EQ(std::vector(original.data, original.data + kSize), expected);
 }
 
 TEST_F(TwoThreads, DefineWhatTheyWroteAndNoMore) {

@@ -118,15 +118,18 @@ SIMTCHECK_EXPORT int cublasGetVersion_v2(void*, int* version) {
   return serve(__func__, [&] { given(version) = 130000; });
 }
 
-#define SETTING(name, field)                                                     \
+#define SETTING(name, field, most)                                               \
   SIMTCHECK_EXPORT int cublasSet##name(void* handle, int value) {                \
-    return serve(__func__, [&] { find<Session>(handle).field = value; });        \
+    return serve(__func__, [&] {                                                 \
+      require(value >= 0 && value <= (most));                                    \
+      find<Session>(handle).field = value;                                       \
+    });                                                                          \
   }                                                                              \
   SIMTCHECK_EXPORT int cublasGet##name(void* handle, int* value) {               \
     return serve(__func__, [&] { given(value) = find<Session>(handle).field; }); \
   }
-SETTING(PointerMode_v2, has_device_pointers)
-SETTING(MathMode, math_mode)
-SETTING(AtomicsMode, atomics_mode)
+SETTING(PointerMode_v2, has_device_pointers, 1)
+SETTING(MathMode, math_mode, INT32_MAX)
+SETTING(AtomicsMode, atomics_mode, 1)
 
 }  // namespace simtcheck::sim::api::cublas
