@@ -17,12 +17,15 @@ bool is_blind_to_order(const StepInfo& step) {
   if (const auto* special = std::get_if<Special>(&step.form))
     return *special != Special::cycles && *special != Special::nanoseconds && *special != Special::multiprocessor;
   using enum Action;
-  constexpr std::array kBlind{none,        load,          store,         describe_pattern,  load_parameter,
-                              is_in_space, async_copy,    async_commit,  async_wait,        shuffle,
-                              match,       match_wide,    redux,         redux_signed,      vote,
-                              warp_sync,   fetch_texture, measure_image, locate_in_surface, fail_assertion,
-                              trap,        refuse};
-  return step.action == update || std::ranges::count(kBlind, step.action) != 0;
+  constexpr std::array kAccesses{load,          store,         update,           describe_pattern, load_parameter,
+                                 is_in_space,   async_copy,    async_commit,     async_wait,       proxy_fence,
+                                 fetch_texture, measure_image, locate_in_surface};
+  constexpr std::array kCollectives{shuffle,        match,          match_wide,       redux,         redux_signed,
+                                    vote,           warp_sync,      meet_for_product, issue_product, commit_products,
+                                    await_products, touch_fragments};
+  constexpr std::array kOthers{none, fail_assertion, trap, refuse};
+  const auto is_among = [&](const auto& actions) { return std::ranges::count(actions, step.action) != 0; };
+  return is_among(kAccesses) || is_among(kCollectives) || is_among(kOthers);
 }
 
 // Updates of one kind that commute, and whose results nobody sees, leave the same in any order.
