@@ -50,3 +50,8 @@ function(simtcheck_add_internal_library name)
   target_link_libraries(${name} PUBLIC fmt::fmt ${ARGN})
   set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 endfunction()
+
+# Parsing takes most of a small file's time. A file with options of its own cannot use the result, and must skip it.
+function(simtcheck_precompile target)
+  target_precompile_headers(${target} PRIVATE <algorithm> <functional> <map> <set> <unordered_map> <fmt/format.h> ${ARGN})
+endfunction()

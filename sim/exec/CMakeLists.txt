@@ -1,5 +1,6 @@
 simtcheck_add_internal_library(simtcheck_exec simtcheck_decode simtcheck_order simtcheck_schedule Threads::Threads)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  set_source_files_properties(access.cpp atomics.cpp collective_operations.cpp PROPERTIES COMPILE_OPTIONS
+  set_source_files_properties(access.cpp atomics.cpp collective_operations.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS
                               "-fvect-cost-model=dynamic;-fpeel-loops;-fno-tree-loop-distribute-patterns")
 endif()
+simtcheck_precompile(simtcheck_exec <sim/exec/machine.h>)
